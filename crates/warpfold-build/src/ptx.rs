@@ -1,0 +1,120 @@
+//! Cuts rustc's PTX into one module for each kernel, since the driver compiles a whole module to load any of it.
+
+use crate::error::{Error, Result};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+/// What `arch` expects every module to have.
+const SHARED_MEMORY: &str = ".extern .shared .align 16 .b8 warpfold_shared[];\n";
+const PANIC_RECORD: &str = ".visible .global .align 16 .b64 warpfold_panic[2];\n";
+
+/// Starts the comment in which `arch` leaves a kernel's key and launch bounds.
+const STAMP: &str = "// warpfold_kernel ";
+
+pub struct Module {
+    /// The entry's name, such as `warpfold_Scan_0123456789abcdef`.
+    pub entry: String,
+    /// The kernel's type.
+    pub kernel: String,
+    pub ptx: String,
+}
+
+/// A top-level function, prototype or variable, without its comments and indentation.
+#[derive(Default)]
+struct Definition<'a> {
+    text: String,
+    stamp: Option<&'a str>,
+}
+
+/// Returns the modules by key.
+pub fn split(ptx: &str) -> Result<BTreeMap<u64, Module>> {
+    let (header, definitions) = parse(ptx);
+    let mut by_name = HashMap::<_, Vec<_>>::new();
+    for (index, definition) in definitions.iter().enumerate() {
+        by_name.entry(definition.name()).or_default().push(index);
+    }
+
+    let (mut modules, mut paths) = (BTreeMap::new(), HashMap::new());
+    for (index, definition) in definitions.iter().enumerate() {
+        let Some(stamp) = definition.stamp else { continue };
+        let numbers: Vec<u64> = stamp.split(' ').map_while(|number| number.parse().ok()).collect();
+        let [key, max_threads, min_blocks] = numbers[..] else { return Err(Error::UnknownPtx(format!("the stamp `{stamp}`"))) };
+
+        // Two crates may each instantiate one kernel. The symbols then differ, but not the paths that they spell.
+        let symbol = rustc_demangle::demangle(definition.name());
+        if let Some(earlier) = paths.insert(key, symbol.to_string()) {
+            if earlier == symbol.to_string() {
+                continue;
+            }
+            return Err(Error::SameKey(earlier, symbol.to_string()));
+        }
+
+        let kernel = kernel_type(&format!("{symbol:#}"));
+        let short_name = kernel.split('<').next().and_then(|path| path.rsplit("::").next()).unwrap_or_default();
+        let entry = format!("warpfold_{}_{key:016x}", short_name.replace(|c: char| !c.is_ascii_alphanumeric(), "_"));
+        let mut body = String::new();
+        for needed in reachable(index, &definitions, &by_name) {
+            if needed == index {
+                let bounds = format!("\n.maxntid {max_threads}\n.minnctapersm {min_blocks}\n{{");
+                let visible = if definition.text.starts_with(".entry") { ".visible " } else { "" };
+                body += visible;
+                body += &definition.text.replace(definition.name(), &entry).replacen("\n{", &bounds, 1);
+            } else {
+                body += &definitions[needed].text;
+            }
+        }
+        let panic_record = if body.contains("warpfold_panic") { PANIC_RECORD } else { "" };
+        modules.insert(key, Module { entry, kernel, ptx: [&header, SHARED_MEMORY, panic_record, &body].concat() });
+    }
+    Ok(modules)
+}
+
+fn parse(ptx: &str) -> (String, Vec<Definition<'_>>) {
+    let (mut header, mut definitions, mut current) = (String::new(), Vec::new(), Definition::default());
+    let mut in_body = false;
+    for line in ptx.lines() {
+        current.stamp = current.stamp.or(line.trim_start().strip_prefix(STAMP));
+        let code = line.split_once("//").map_or(line, |(code, _)| code).trim();
+        if [".version", ".target", ".address_size"].iter().any(|directive| code.starts_with(directive)) {
+            header.extend([code, "\n"]);
+        } else if !code.is_empty() {
+            current.text.extend([code, "\n"]);
+            // Only a function's own braces stand at the start of a line.
+            in_body |= line == "{";
+            if line == "}" || (!in_body && code.ends_with(';')) {
+                definitions.push(std::mem::take(&mut current));
+                in_body = false;
+            }
+        }
+    }
+    (header, definitions)
+}
+
+impl Definition<'_> {
+    /// The first identifier, other than that of a function's return value.
+    fn name(&self) -> &str {
+        identifiers(&self.text).find(|name| !name.starts_with("func_retval")).unwrap_or_default()
+    }
+}
+
+/// The words that are no directive, register or number.
+fn identifiers(text: &str) -> impl Iterator<Item = &str> {
+    let words = text.split(|c: char| !(c.is_ascii_alphanumeric() || matches!(c, '_' | '$' | '.' | '%')));
+    words.filter(|word| word.starts_with(|c: char| c.is_ascii_alphabetic() || matches!(c, '_' | '$')))
+}
+
+/// The definitions that `root` needs, itself included, in their original order.
+fn reachable(root: usize, definitions: &[Definition], by_name: &HashMap<&str, Vec<usize>>) -> BTreeSet<usize> {
+    let (mut needed, mut pending) = (BTreeSet::new(), vec![root]);
+    while let Some(index) = pending.pop() {
+        if needed.insert(index) {
+            let names = identifiers(&definitions[index].text).filter(|word| !word.contains('.'));
+            pending.extend(names.filter_map(|name| by_name.get(name)).flatten());
+        }
+    }
+    needed
+}
+
+/// `K`, from the path of `entry::<K>`.
+fn kernel_type(path: &str) -> String {
+    path.split_once("::entry::<").and_then(|(_, rest)| rest.strip_suffix('>')).unwrap_or(path).to_owned()
+}

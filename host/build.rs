@@ -1,0 +1,8 @@
+//! Compiles the standard kernels.
+
+fn main() {
+    println!("cargo::rerun-if-changed=build.rs");
+    if cfg!(feature = "standard-kernels") {
+        warpfold_build::Builder::new(".").host_feature("cuda").host_feature("emulator").build();
+    }
+}

@@ -1,0 +1,48 @@
+use super::IntoSource;
+use crate::{
+    Argument, Gpu, Item, Result, Scalar,
+    ops::{Compare, Less, Ordered, Reversed},
+    source::reading_len,
+};
+use warpfold_kernels::device::{Extremum, Gather};
+
+/// An index and the item there, or `None` for an empty source.
+type Element<T> = Scalar<Option<(usize, T)>>;
+
+/// Finds the least or the greatest item, as `(index, item)`. Among ties the lowest index wins.
+pub trait Extrema: IntoSource<Item: Item> {
+    /// The least item in the standard order, in which NaN is greatest.
+    #[doc(alias("ArgMin", "argmin"))]
+    fn min_element(self, gpu: &Gpu) -> Result<Element<Self::Item>>
+    where
+        Self::Item: Ordered,
+    {
+        self.min_element_by(gpu, Less)
+    }
+
+    /// The greatest item in the standard order, in which NaN is greatest.
+    #[doc(alias("ArgMax", "argmax"))]
+    fn max_element(self, gpu: &Gpu) -> Result<Element<Self::Item>>
+    where
+        Self::Item: Ordered,
+    {
+        self.max_element_by(gpu, Less)
+    }
+
+    /// The least item, where `less` says whether its first argument is less than its second.
+    fn min_element_by(self, gpu: &Gpu, less: impl Compare<Self::Item> + Argument) -> Result<Element<Self::Item>> {
+        let source = self.into_source();
+        let plan = gpu.plan_spans::<Self::Item>(&gpu.tables().reduce, &source, reading_len::<Self::Source>())?;
+        let (words, rows) = (Gather::<(usize, Self::Item)>::control_words(plan.shape.blocks), plan.rows);
+        Scalar::optional(gpu, |first| {
+            gpu.launch_with_control(plan.shape, words, |control| Extremum { source, order: less, first, rows, control })
+        })
+    }
+
+    /// The greatest item, where `less` says whether its first argument is less than its second.
+    fn max_element_by(self, gpu: &Gpu, less: impl Compare<Self::Item> + Argument) -> Result<Element<Self::Item>> {
+        self.min_element_by(gpu, Reversed(less))
+    }
+}
+
+impl<S: IntoSource<Item: Item>> Extrema for S {}

@@ -1,0 +1,22 @@
+use super::IntoSource;
+use crate::{Argument, Gpu, Result, Scalar, Source, ops::UnaryOp, source::reading_len};
+use warpfold_kernels::device::{self, Gather};
+
+/// Searches from the front.
+pub trait Find: IntoSource {
+    /// The index of the first item that satisfies `predicate`. It stops soon after it, though it may test later items.
+    #[doc(alias("find_if", "find", "FindIf"))]
+    fn position(self, gpu: &Gpu, predicate: impl UnaryOp<Self::Item, Output = bool> + Argument) -> Result<Scalar<Option<usize>>> {
+        first_true(gpu, self.map(predicate))
+    }
+}
+
+impl<S: IntoSource> Find for S {}
+
+fn first_true<S: Source<Item = bool>>(gpu: &Gpu, source: S) -> Result<Scalar<Option<usize>>> {
+    let plan = gpu.plan_spans::<S::Fetched>(&gpu.tables().find, &source, reading_len::<S>())?;
+    let (words, rows) = (Gather::<usize>::control_words(plan.shape.blocks), plan.rows);
+    Scalar::optional(gpu, |position| {
+        gpu.launch_with_control(plan.shape, words, |control| device::Find { source, position, rows, control })
+    })
+}

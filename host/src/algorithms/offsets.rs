@@ -1,0 +1,56 @@
+use super::{IntoSource, scan::Job};
+use crate::{Counted, Error, Gpu, Initial, Offset, Result, Scalar, SliceMut, counting};
+use alloc::format;
+use warpfold_kernels::device::{ClampedSum, OffsetsSink, UniformSize};
+
+/// Cuts `total` items into segments whose sizes are drawn uniformly from `min..=max`, and returns their offsets.
+///
+/// The first offset is 0, the last is `total`, and none is less than the one before. Only the last segment may be shorter
+/// than `min`. A `total` of 0 gives `[0]`. One seed gives the same offsets on every GPU, and on the emulator.
+///
+/// It is an error if an argument is negative, if `min > max`, or if `max` is 0 and `total` is not.
+pub fn uniform_offsets<T: Offset>(gpu: &Gpu, seed: u64, total: T, min: T, max: T) -> Result<Counted<T>> {
+    let capacity = draws(total.into(), min.into(), max.into())?.saturating_add(1);
+    // SAFETY: it writes the offsets that it counts.
+    unsafe { Counted::new(gpu, capacity, |output| uniform_offsets_into(gpu, seed, total, min, max, output)) }
+}
+
+/// Writes [`uniform_offsets`] to the front of `output`, and returns how many there are.
+///
+/// If `min` is at least 1, room for `total + 2` is always enough. With too little, the count is an error that says how
+/// much is needed.
+pub fn uniform_offsets_into<'o, T: Offset>(
+    gpu: &Gpu,
+    seed: u64,
+    total: T,
+    min: T,
+    max: T,
+    output: impl Into<SliceMut<'o, T>>,
+) -> Result<Scalar<usize>> {
+    let draws = draws(total.into(), min.into(), max.into())?;
+    let sizes = UniformSize::new(seed, min, max);
+    let starts = Job::exclusive(counting(0..draws).map(sizes), Initial::from(T::ZERO), ClampedSum);
+    let count = Scalar::required(gpu, |len| starts.run(gpu, OffsetsSink { offsets: output.into(), sizes, total, max, len }, None))?;
+    Ok(count.watched())
+}
+
+/// How many sizes to draw so that they reach `total`. For a large total that is barely more than the mean needs.
+fn draws(total: i128, min: i128, max: i128) -> Result<usize> {
+    let invalid = |message| Err(Error::InvalidArgument(message));
+    if let Some((name, value)) = [("total", total), ("min", min), ("max", max)].into_iter().find(|(_, value)| *value < 0) {
+        return invalid(format!("{name} must not be negative, but is {value}"));
+    } else if min > max {
+        return invalid(format!("min ({min}) must not be greater than max ({max})"));
+    } else if total == 0 {
+        return Ok(1);
+    } else if max == 0 {
+        return invalid(format!("max is 0, so no number of segments can reach the total of {total}"));
+    }
+
+    // By Hoeffding's inequality, n draws fall short with a chance below 2^-128 once n·mean − total ≥ range·√(45 n).
+    let (mean, spread) = ((min + max) as f64 / 2.0, (max - min) as f64 * libm::sqrt(45.0));
+    let root = (spread + libm::sqrt(spread * spread + 4.0 * mean * total as f64)) / (2.0 * mean);
+    let likely = (root * root * (1.0 + 1e-9)) as u128 + 1;
+    let certain = if min > 0 { (total as u128).div_ceil(min as u128) } else { u128::MAX };
+    Ok(usize::try_from(likely.min(certain)).unwrap_or(usize::MAX))
+}

@@ -1,0 +1,57 @@
+use super::IntoSource;
+use crate::{
+    Argument, Gpu, Initial, Item, Result, Scalar, Source,
+    ops::{Additive, BinaryOp, Sum},
+    source::reading_len,
+};
+use warpfold_kernels::device::{self, Gather, Outcome};
+
+/// Combines all items into one.
+///
+/// The operator must be associative, and gets its operands in order unless it declares itself commutative. The same input
+/// gives the same bits on the same model of GPU, floats included.
+#[doc(alias("DeviceReduce", "transform_reduce"))]
+pub trait Reduce: IntoSource<Item: Item> {
+    /// Adds the items. Integers wrap, so [`widen`](IntoSource::widen) them first if they might. The sum of none is 0.
+    fn sum(self, gpu: &Gpu) -> Result<Scalar<Self::Item>>
+    where
+        Self::Item: Additive,
+    {
+        self.fold(gpu, Self::Item::ZERO, Sum)
+    }
+
+    /// Combines `initial` and then the items. `initial` is a value, or a reference to an earlier result.
+    fn fold<'i>(
+        self,
+        gpu: &Gpu,
+        initial: impl Into<Initial<'i, Self::Item>>,
+        op: impl BinaryOp<Self::Item> + Argument,
+    ) -> Result<Scalar<Self::Item>> {
+        Scalar::required(gpu, |total| reduce(gpu, self.into_source(), initial.into(), op, total))
+    }
+
+    /// Combines the items, if there are any.
+    fn reduce(self, gpu: &Gpu, op: impl BinaryOp<Self::Item> + Argument) -> Result<Scalar<Option<Self::Item>>> {
+        Scalar::optional(gpu, |total| reduce(gpu, self.into_source(), Initial::NONE, op, total))
+    }
+}
+
+impl<S: IntoSource<Item: Item>> Reduce for S {}
+
+fn reduce<S: Source<Item: Item>, Op: BinaryOp<S::Item> + Argument>(
+    gpu: &Gpu,
+    source: S,
+    initial: Initial<'_, S::Item>,
+    op: Op,
+    total: Outcome<'_, S::Item>,
+) -> Result<()> {
+    let (shape, rows) = if Op::COMMUTATIVE {
+        let plan = gpu.plan_spans::<S::Item>(&gpu.tables().reduce, &source, reading_len::<S>())?;
+        (plan.shape, plan.rows)
+    } else {
+        let plan = gpu.plan_tiles::<S::Item>(&gpu.tables().ordered_reduce, &source)?;
+        (plan.shape, plan.rows)
+    };
+    let words = Gather::<S::Item>::control_words(shape.blocks);
+    gpu.launch_with_control(shape, words, |control| device::Reduce { source, op, initial, total, rows, control })
+}

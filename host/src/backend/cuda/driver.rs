@@ -1,0 +1,127 @@
+//! The driver calls that cannot go through `cust`. Its status enum dates from CUDA 11.4, so a newer code would be undefined
+//! behaviour, and any call on a context can return one. It also lacks pools and the compiler's log.
+
+use crate::{Error, Result};
+use core::{
+    ffi::{CStr, c_char, c_int, c_uint, c_void},
+    ptr,
+};
+use cust::sys::{CUcontext, CUdevice, CUfunction, CUmemoryPool, CUmodule, CUstream};
+use std::{format, string::String};
+
+/// A `CUresult`, as the integer that it is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(transparent)]
+#[must_use]
+pub struct Status(c_int);
+
+impl Status {
+    pub const SUCCESS: Self = Self(0);
+    pub const OUT_OF_MEMORY: Self = Self(2);
+    pub const NOT_FOUND: Self = Self(500);
+    pub const NOT_READY: Self = Self(600);
+
+    pub fn check(self, call: &'static str) -> Result<()> {
+        if self == Self::SUCCESS { Ok(()) } else { Err(Error::Driver { call, status: self.describe() }) }
+    }
+
+    /// An invalid image, none for this GPU, invalid PTX, no compiler, too new a PTX, compiling disabled, invalid source.
+    pub fn is_about_image(self) -> bool {
+        matches!(self.0, 200 | 209 | 218 | 221 | 222 | 223 | 300)
+    }
+
+    pub fn describe(self) -> String {
+        let mut text = ptr::null();
+        // SAFETY: the driver leaves a static string there, or nothing.
+        unsafe {
+            let _ = cuGetErrorString(self, &mut text);
+            let text = if text.is_null() { c"unknown error" } else { CStr::from_ptr(text) };
+            format!("{}, CUDA error {}", text.to_string_lossy(), self.0)
+        }
+    }
+}
+
+/// Makes a call, and names it in the error.
+macro_rules! call {
+    ($function:ident($($argument:expr),* $(,)?)) => {
+        $crate::backend::cuda::driver::$function($($argument),*).check(stringify!($function))
+    };
+}
+pub(super) use call;
+
+pub const STREAM_NON_BLOCKING: c_uint = 1;
+pub const HOST_ALLOC_PORTABLE_AND_MAPPED: c_uint = 1 | 2;
+pub const POOL_RELEASE_THRESHOLD: c_int = 4;
+pub const FUNCTION_MAX_DYNAMIC_SHARED_BYTES: c_int = 8;
+pub const DEVICE_MAX_SHARED_BYTES_OPT_IN: c_int = 97;
+pub const JIT_ERROR_LOG: c_int = 5;
+pub const JIT_ERROR_LOG_BYTES: c_int = 6;
+
+/// `CUmemPoolProps`.
+#[repr(C)]
+pub struct PoolProperties {
+    allocation_type: c_int,
+    handle_types: c_int,
+    location_type: c_int,
+    location: CUdevice,
+    defaults: [u64; 9],
+}
+
+impl PoolProperties {
+    /// Ordinary memory of one device.
+    pub fn on(device: CUdevice) -> Self {
+        Self { allocation_type: 1, handle_types: 0, location_type: 1, location: device, defaults: [0; 9] }
+    }
+}
+
+// `cust` links the library. Device addresses are declared as pointers, which have their size.
+unsafe extern "C" {
+    fn cuGetErrorString(status: Status, text: *mut *const c_char) -> Status;
+    pub fn cuInit(flags: c_uint) -> Status;
+    pub fn cuDeviceGetAttribute(value: *mut c_int, attribute: c_int, device: CUdevice) -> Status;
+    pub fn cuDevicePrimaryCtxRetain(context: *mut CUcontext, device: CUdevice) -> Status;
+    pub fn cuDevicePrimaryCtxRelease_v2(device: CUdevice) -> Status;
+    pub fn cuCtxSetCurrent(context: CUcontext) -> Status;
+
+    pub fn cuStreamCreate(stream: *mut CUstream, flags: c_uint) -> Status;
+    pub fn cuStreamDestroy_v2(stream: CUstream) -> Status;
+    pub fn cuStreamQuery(stream: CUstream) -> Status;
+    pub fn cuStreamSynchronize(stream: CUstream) -> Status;
+
+    pub fn cuMemPoolCreate(pool: *mut CUmemoryPool, properties: *const PoolProperties) -> Status;
+    pub fn cuMemPoolDestroy(pool: CUmemoryPool) -> Status;
+    pub fn cuMemPoolSetAttribute(pool: CUmemoryPool, attribute: c_int, value: *const u64) -> Status;
+    pub fn cuMemPoolTrimTo(pool: CUmemoryPool, keep_bytes: usize) -> Status;
+    pub fn cuMemAllocFromPoolAsync(start: *mut *mut u8, bytes: usize, pool: CUmemoryPool, stream: CUstream) -> Status;
+    pub fn cuMemFreeAsync(start: *mut u8, stream: CUstream) -> Status;
+    pub fn cuMemHostAlloc(start: *mut *mut u8, bytes: usize, flags: c_uint) -> Status;
+    pub fn cuMemFreeHost(start: *mut u8) -> Status;
+    pub fn cuMemsetD8Async(start: *mut u8, value: u8, bytes: usize, stream: CUstream) -> Status;
+    pub fn cuMemcpyHtoDAsync_v2(device: *mut u8, host: *const u8, bytes: usize, stream: CUstream) -> Status;
+    pub fn cuMemcpyDtoHAsync_v2(host: *mut u8, device: *const u8, bytes: usize, stream: CUstream) -> Status;
+
+    pub fn cuModuleLoadDataEx(
+        module: *mut CUmodule,
+        image: *const c_char,
+        option_count: c_uint,
+        options: *const c_int,
+        values: *mut *mut c_void,
+    ) -> Status;
+    pub fn cuModuleUnload(module: CUmodule) -> Status;
+    pub fn cuModuleGetFunction(function: *mut CUfunction, module: CUmodule, name: *const c_char) -> Status;
+    pub fn cuModuleGetGlobal_v2(start: *mut *mut u8, bytes: *mut usize, module: CUmodule, name: *const c_char) -> Status;
+    pub fn cuFuncSetAttribute(function: CUfunction, attribute: c_int, value: c_int) -> Status;
+    pub fn cuLaunchKernel(
+        function: CUfunction,
+        blocks_x: c_uint,
+        blocks_y: c_uint,
+        blocks_z: c_uint,
+        threads_x: c_uint,
+        threads_y: c_uint,
+        threads_z: c_uint,
+        shared_bytes: c_uint,
+        stream: CUstream,
+        parameters: *const *const c_void,
+        extra: *const *const c_void,
+    ) -> Status;
+}

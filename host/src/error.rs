@@ -1,0 +1,88 @@
+use alloc::string::String;
+use warpfold_kernels::device::Fault;
+
+/// What warpfold's functions return.
+pub type Result<T> = core::result::Result<T, Error>;
+
+/// What went wrong. Unless its message says that the context is lost, the GPU is still usable.
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Error {
+    /// There is no GPU to run on.
+    #[error("no usable GPU: {reason}")]
+    NoGpu { reason: String },
+
+    /// No crate has exported a function that launches this kernel.
+    #[error(
+        "the kernel `{kernel}` was never compiled for {arch}. Launch it from a function of a `no_std` library, name that \
+         function in `warpfold::export!` with these generic arguments, and call `warpfold_build::build()` in the \
+         library's build.rs. If you have, then `cfg` or a feature gives the host other code or types than the GPU."
+    )]
+    KernelNotCompiled { kernel: &'static str, arch: &'static str },
+
+    /// The driver would not load a kernel.
+    #[error(
+        "the driver refused the PTX of `{kernel}` ({status}). Update the NVIDIA driver to release 525 or later, and check \
+         that the kernel calls no function that exists only on the host. The driver's log: {log}"
+    )]
+    PtxRefused { kernel: String, status: String, log: String },
+
+    /// A call into the driver failed.
+    #[error("{call} failed: {status}")]
+    Driver { call: &'static str, status: String },
+
+    /// Device code panicked.
+    #[error(
+        "the kernel `{kernel}` panicked: {message}. {}",
+        if *context_lost { "The CUDA context is lost, so this process cannot use the GPU again." } else { "The context is not lost." }
+    )]
+    Panicked { kernel: String, message: String, context_lost: bool },
+
+    /// A kernel broke the rules of [`Kernel`](crate::Kernel) in a way that the emulator noticed.
+    #[error("the kernel `{kernel}` is faulty: {problem}")]
+    FaultyKernel { kernel: &'static str, problem: String },
+
+    /// The GPU has too little free memory.
+    #[error("out of GPU memory: {bytes} bytes were needed")]
+    OutOfMemory { bytes: u128 },
+
+    /// A source has more items than any algorithm takes.
+    #[error("a source may have at most {} items, and this one has {len} or more", isize::MAX)]
+    TooLong { len: usize },
+
+    /// Two sequences should be equally long.
+    #[error("the lengths {left} and {right} should be equal")]
+    LengthMismatch { left: usize, right: usize },
+
+    /// The output has no room for the result.
+    #[error("the output has room for {len} items, but {needed} are needed")]
+    OutputTooShort { needed: usize, len: usize },
+
+    /// There is no item at an index.
+    #[error("index {index} is out of range for {len} items")]
+    IndexOutOfRange { index: usize, len: usize },
+
+    /// A buffer or result came from a [`Gpu`](crate::Gpu) that is not this one or a clone of it.
+    #[error("a buffer belongs to another `Gpu`; use the one that made it, or a clone of that")]
+    ForeignBuffer,
+
+    /// An argument is outside what the function takes.
+    #[error("{0}")]
+    InvalidArgument(String),
+}
+
+/// The message, since `unwrap` and a `main` that returns an error print this.
+impl core::fmt::Debug for Error {
+    fn fmt(&self, formatter: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        core::fmt::Display::fmt(self, formatter)
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::OutputTooShort { needed, len } => Self::OutputTooShort { needed, len },
+        }
+    }
+}

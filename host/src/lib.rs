@@ -1,0 +1,63 @@
+//! GPU reduce, scan, select and find, written in Rust, over typed buffers and with ordinary closures.
+//!
+//! Start from [`Gpu`] and [`DeviceVec`], with the [`prelude`] in scope. The [`algorithms`] are methods of any
+//! [source](IntoSource). They queue work and return at once; a small result is a [`Scalar`], which waits when asked.
+//!
+//! To use closures and structs of your own, see [`gpu!`] and [`export!`]. To write a whole kernel, see [`Kernel`] and the
+//! [`warp`] and [`block`] collectives.
+#![no_std]
+
+extern crate alloc;
+#[cfg(not(target_os = "cuda"))]
+extern crate std;
+
+pub mod algorithms;
+pub mod backend;
+mod error;
+mod export;
+mod gpu;
+mod memory;
+#[cfg(not(target_os = "cuda"))]
+pub mod registry;
+#[cfg(feature = "standard-kernels")]
+mod standard;
+mod sync;
+
+pub use algorithms::{IntoSource, uniform_offsets, uniform_offsets_into};
+pub use error::{Error, Result};
+pub use gpu::{Gpu, Shape};
+pub use memory::{AsSlice, AsSliceMut, Counted, DeviceVec, Scalar};
+pub use warpfold_kernels::{
+    Access, Argument, Buffer, Fingerprint, Item, MAX_ITEM_BYTES, Plain,
+    arch::{Atomic, AtomicInteger, AtomicNumber, Scope, fence, math},
+    block, closure,
+    device::{Initial, Offset},
+    gpu, int,
+    kernel::Kernel,
+    ops,
+    sink::{Sink, SliceMut},
+    source::{self, Slice, Source, counting, repeat, sequence},
+    tuning, warp,
+};
+
+/// What most programs need: `use warpfold::prelude::*`.
+pub mod prelude {
+    pub use crate::{
+        AsSlice as _, AsSliceMut as _, Counted, DeviceVec, Gpu, IntoSource, Item, Scalar, Slice, SliceMut,
+        algorithms::{Extrema as _, Fill as _, Find as _, Reduce as _, Scan as _, ScanInPlace as _, Select as _},
+        counting, gpu,
+        ops::{Greater, Less, Max, Min, Product, Sum, equal_to, within},
+        repeat, sequence,
+    };
+}
+
+#[doc(hidden)]
+pub mod __private {
+    #[cfg(not(target_os = "cuda"))]
+    pub use inventory;
+    #[cfg(target_os = "cuda")]
+    pub use warpfold_kernels::arch::abort;
+}
+
+#[cfg(feature = "standard-kernels")]
+export!(standard::kernels::<()>);

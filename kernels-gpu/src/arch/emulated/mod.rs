@@ -1,0 +1,11 @@
+//! The operations as the emulator performs them. It runs one thread at a time, so plain accesses are atomic.
+
+mod atomic;
+mod memory;
+mod thread;
+
+pub(super) use atomic::memory_fence;
+pub(super) use libm as float;
+pub use memory::SharedAddress;
+pub(crate) use memory::*;
+pub use thread::{Machine, Place, Thread};

@@ -1,0 +1,192 @@
+//! Loads, stores, prefetches, and moving bytes between registers.
+
+use crate::arch::{Address, Global, Tagged, Vector, Word};
+use core::arch::asm;
+
+/// Loads in assembly name their memory, so they become `LDG` and `LDS` rather than the slower generic `LD`.
+macro_rules! load {
+    ($space:literal, $register:ident $address:expr, $bytes:expr) => {{
+        let [mut a, mut b, mut c, mut d] = [0u32; 4];
+        match $bytes {
+            1 => asm!(concat!("ld.", $space, ".u8 {}, [{}];"), out(reg32) a, in($register) $address, options(nostack, readonly)),
+            2 => asm!(concat!("ld.", $space, ".u16 {}, [{}];"), out(reg32) a, in($register) $address, options(nostack, readonly)),
+            4 => asm!(concat!("ld.", $space, ".b32 {}, [{}];"), out(reg32) a, in($register) $address, options(nostack, readonly)),
+            8 => asm!(
+                concat!("ld.", $space, ".v2.b32 {{{}, {}}}, [{}];"),
+                out(reg32) a, out(reg32) b, in($register) $address, options(nostack, readonly),
+            ),
+            _ => asm!(
+                concat!("ld.", $space, ".v4.b32 {{{}, {}, {}, {}}}, [{}];"),
+                out(reg32) a, out(reg32) b, out(reg32) c, out(reg32) d, in($register) $address, options(nostack, readonly),
+            ),
+        }
+        [Word::new(a), Word::new(b), Word::new(c), Word::new(d)]
+    }};
+}
+
+macro_rules! store {
+    ($space:literal, $register:ident $address:expr, $bytes:expr, $vector:expr) => {{
+        let [a, b, c, d] = $vector;
+        match $bytes {
+            1 => asm!(concat!("st.", $space, ".u8 [{}], {};"), in($register) $address, in(reg32) a, options(nostack)),
+            2 => asm!(concat!("st.", $space, ".u16 [{}], {};"), in($register) $address, in(reg32) a, options(nostack)),
+            4 => asm!(concat!("st.", $space, ".b32 [{}], {};"), in($register) $address, in(reg32) a, options(nostack)),
+            8 => asm!(
+                concat!("st.", $space, ".v2.b32 [{}], {{{}, {}}};"),
+                in($register) $address, in(reg32) a, in(reg32) b, options(nostack),
+            ),
+            _ => asm!(
+                concat!("st.", $space, ".v4.b32 [{}], {{{}, {}, {}, {}}};"),
+                in($register) $address, in(reg32) a, in(reg32) b, in(reg32) c, in(reg32) d, options(nostack),
+            ),
+        }
+    }};
+}
+
+#[inline(always)]
+pub(crate) unsafe fn load_global(address: *const u8, bytes: usize) -> Vector {
+    // SAFETY: the promise of `Address::load`.
+    unsafe { load!("global", reg64 address, bytes) }
+}
+
+#[inline(always)]
+pub(crate) unsafe fn store_global(address: *mut u8, bytes: usize, vector: Vector) {
+    // SAFETY: the promise of `Address::store`.
+    unsafe { store!("global", reg64 address, bytes, vector) }
+}
+
+/// An address in a block's shared memory.
+#[derive(Clone, Copy)]
+pub struct SharedAddress(pub(super) u32);
+
+impl SharedAddress {
+    /// The same place as an ordinary pointer, which atomics take.
+    #[inline(always)]
+    pub(crate) fn pointer(self) -> *mut u8 {
+        let pointer;
+        // SAFETY: it touches only registers.
+        unsafe {
+            asm!("cvta.shared.u64 {}, {};", out(reg64) pointer, in(reg64) u64::from(self.0), options(pure, nomem, nostack));
+        }
+        pointer
+    }
+}
+
+impl Address for SharedAddress {
+    #[inline(always)]
+    fn plus(self, bytes: usize) -> Self {
+        Self(self.0.wrapping_add(bytes as u32))
+    }
+
+    #[inline(always)]
+    fn minus(self, bytes: usize) -> Self {
+        Self(self.0.wrapping_sub(bytes as u32))
+    }
+
+    #[inline(always)]
+    fn misalignment(self, alignment: usize) -> usize {
+        self.0 as usize & (alignment - 1)
+    }
+
+    #[inline(always)]
+    unsafe fn load(self, bytes: usize) -> Vector {
+        // SAFETY: the caller's promise.
+        unsafe { load!("shared", reg32 self.0, bytes) }
+    }
+
+    #[inline(always)]
+    unsafe fn store(self, bytes: usize, vector: Vector) {
+        // SAFETY: the caller's promise.
+        unsafe { store!("shared", reg32 self.0, bytes, vector) }
+    }
+}
+
+/// Reads a tagged word that another block may be writing.
+#[inline(always)]
+pub(crate) unsafe fn load_tagged(address: Global) -> Tagged {
+    let (word, tag): (u32, u32);
+    // SAFETY: the caller passes a valid, aligned address.
+    unsafe {
+        asm!(
+            "{{ .reg .b64 both; ld.relaxed.gpu.global.b64 both, [{2}]; mov.b64 {{{0}, {1}}}, both; }}",
+            out(reg32) word, out(reg32) tag, in(reg64) address.0, options(nostack),
+        );
+    }
+    Tagged { word: Word::new(word), tag }
+}
+
+/// Writes a tagged word for another block, or the host, to read.
+#[inline(always)]
+pub(crate) unsafe fn store_tagged(address: Global, Tagged { word, tag }: Tagged) {
+    // SAFETY: the caller passes a valid, aligned address.
+    unsafe {
+        asm!(
+            "{{ .reg .b64 both; mov.b64 both, {{{0}, {1}}}; st.relaxed.sys.global.b64 [{2}], both; }}",
+            in(reg32) word, in(reg32) tag, in(reg64) address.0, options(nostack),
+        );
+    }
+}
+
+/// Starts moving `bytes` of an allocation into the L2 cache. All lanes of a warp call it alike.
+#[inline(always)]
+pub(crate) unsafe fn prefetch(lane: u32, start: Global, bytes: u32) {
+    let skew = start.misalignment(16);
+    let (start, bytes) = (start.minus(skew), (bytes + skew as u32) & !15);
+    #[cfg(target_feature = "sm_90")]
+    if lane == 0 && bytes > 0 {
+        // SAFETY: the range is aligned, and within the vectors that the caller's range touches.
+        unsafe { asm!("cp.async.bulk.prefetch.L2.global [{}], {};", in(reg64) start.0, in(reg32) bytes, options(nostack, readonly)) };
+    }
+    #[cfg(not(target_feature = "sm_90"))]
+    for offset in (lane * 128..bytes).step_by(32 * 128) {
+        // SAFETY: the address is within the vectors that the caller's range touches.
+        unsafe { asm!("prefetch.global.L2 [{}];", in(reg64) start.plus(offset as usize).0, options(nostack, readonly)) };
+    }
+}
+
+/// The four bytes that start `bytes` into `low` and run on into `high`.
+#[inline(always)]
+pub(crate) fn funnel(low: Word, high: Word, bytes: usize) -> Word {
+    let word: u32;
+    // SAFETY: it touches only registers.
+    unsafe {
+        asm!(
+            "shf.r.wrap.b32 {}, {}, {}, {};",
+            out(reg32) word, in(reg32) low, in(reg32) high, in(reg32) bytes as u32 * 8, options(pure, nomem, nostack),
+        );
+    }
+    Word::new(word)
+}
+
+/// A word whose first bytes are those from `offset` on in `word`.
+///
+/// # Safety
+/// `word` came from a load, `funnel` or `insert`, all of which give padding some value.
+#[inline(always)]
+pub(crate) unsafe fn extract(word: Word, offset: usize) -> Word {
+    // SAFETY: the caller's promise.
+    Word::new(unsafe { word.assume_init() } >> (offset * 8))
+}
+
+/// `word`, with the first `bytes` of `part` put at `offset`.
+#[inline(always)]
+pub(crate) fn insert(word: Word, part: Word, offset: usize, bytes: usize) -> Word {
+    let replaced = ((1u32 << (4 * bytes)) - 1) << (4 * offset);
+    let selector = (0x3210 & !replaced) | (0x7654 << (4 * offset) & replaced);
+    let merged: u32;
+    // SAFETY: it touches only registers.
+    unsafe {
+        asm!(
+            "prmt.b32 {}, {}, {}, {};",
+            out(reg32) merged, in(reg32) word, in(reg32) part, in(reg32) selector, options(pure, nomem, nostack),
+        );
+    }
+    Word::new(merged)
+}
+
+/// `word`, with some value for its padding.
+#[inline(always)]
+pub(crate) fn freeze(word: Word) -> Word {
+    // A register always has one, and only assembly stores words.
+    word
+}

@@ -1,0 +1,45 @@
+//! The operations as the GPU performs them.
+
+mod atomic;
+pub(super) mod float;
+mod memory;
+mod thread;
+
+pub(super) use atomic::memory_fence;
+pub use memory::SharedAddress;
+pub(crate) use memory::*;
+pub use thread::Thread;
+
+use crate::kernel::{Kernel, key};
+use core::{any::type_name, arch::asm};
+
+/// Leaves a comment from which the builder takes the kernel's key and launch bounds.
+#[inline(always)]
+pub(crate) fn stamp<K: Kernel>() {
+    // SAFETY: it is a comment.
+    unsafe {
+        asm!(
+            "// warpfold_kernel {} {} {}",
+            const key(type_name::<K>(), K::FINGERPRINT),
+            const K::MAX_THREADS,
+            const K::MIN_BLOCKS,
+            options(nomem, nostack),
+        );
+    }
+}
+
+/// Ends the launch after a panic. First it stores the kernel's key where the host has asked for it.
+#[inline(always)]
+pub fn abort() -> ! {
+    // SAFETY: the builder declares `warpfold_panic`, and the host fills it with a mapped address and the key.
+    unsafe {
+        asm!(
+            "{{ .reg .b64 address, key;",
+            "ld.global.v2.b64 {{address, key}}, [warpfold_panic];",
+            "st.relaxed.sys.global.b64 [address], key;",
+            "fence.sc.sys; }}",
+            options(nostack),
+        );
+        core::arch::nvptx::trap()
+    }
+}

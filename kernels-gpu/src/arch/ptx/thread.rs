@@ -1,0 +1,101 @@
+//! Where a thread stands, and how it meets the others.
+
+use super::SharedAddress;
+use crate::arch::Word;
+use core::{
+    arch::{asm, nvptx},
+    marker::PhantomData,
+};
+
+// LLVM knows that these must not be duplicated or moved across branches; it does not know that of inline assembly.
+#[allow(improper_ctypes)]
+unsafe extern "unadjusted" {
+    #[link_name = "llvm.nvvm.shfl.sync.idx.i32"]
+    fn shuffle_index(lanes: u32, word: Word, lane: u32, last_lane: u32) -> Word;
+    #[link_name = "llvm.nvvm.shfl.sync.up.i32"]
+    fn shuffle_up(lanes: u32, word: Word, distance: u32, first_lane: u32) -> Word;
+    #[link_name = "llvm.nvvm.vote.ballot.sync"]
+    fn ballot(lanes: u32, vote: bool) -> u32;
+    #[link_name = "llvm.nvvm.bar.warp.sync"]
+    fn warp_barrier(lanes: u32);
+    #[link_name = "llvm.nvvm.barrier.cta.sync.aligned.all"]
+    fn block_barrier(barrier: u32);
+}
+
+const ALL_LANES: u32 = u32::MAX;
+
+/// Proof that the code runs in a kernel.
+#[derive(Clone, Copy)]
+pub struct Thread<'k>(PhantomData<&'k *const ()>);
+
+// A `Thread` exists only in a kernel, whose contract makes its barriers and shuffles convergent.
+#[allow(clippy::undocumented_unsafe_blocks)]
+impl Thread<'_> {
+    /// # Safety
+    /// Called from a kernel's entry point.
+    #[inline(always)]
+    pub(crate) unsafe fn current() -> Self {
+        Self(PhantomData)
+    }
+
+    #[inline(always)]
+    pub(crate) fn index(self) -> u32 {
+        unsafe { nvptx::_thread_idx_x() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn threads(self) -> u32 {
+        unsafe { nvptx::_block_dim_x() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn block(self) -> u32 {
+        unsafe { nvptx::_block_idx_x() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn blocks(self) -> u32 {
+        unsafe { nvptx::_grid_dim_x() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn block_barrier(self) {
+        unsafe { block_barrier(0) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn warp_barrier(self) {
+        unsafe { warp_barrier(ALL_LANES) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn shuffle(self, word: Word, lane: u32) -> Word {
+        unsafe { shuffle_index(ALL_LANES, word, lane, 31) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn shuffle_up(self, word: Word, distance: u32) -> Word {
+        unsafe { shuffle_up(ALL_LANES, word, distance, 0) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn ballot(self, vote: bool) -> u32 {
+        unsafe { ballot(ALL_LANES, vote) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn pause(self, nanoseconds: u32) {
+        unsafe { asm!("nanosleep.u32 {};", in(reg32) nanoseconds, options(nomem, nostack)) }
+    }
+
+    /// The start of the block's shared memory, which the builder declares, and its size.
+    #[inline(always)]
+    pub(crate) fn shared_memory(self) -> (SharedAddress, usize) {
+        let (start, bytes): (u32, u32);
+        unsafe {
+            asm!("mov.u32 {}, warpfold_shared;", out(reg32) start, options(pure, nomem, nostack));
+            asm!("mov.u32 {}, %dynamic_smem_size;", out(reg32) bytes, options(pure, nomem, nostack));
+        }
+        (SharedAddress(start), bytes as usize)
+    }
+}

@@ -1,0 +1,99 @@
+//! What a launch must know of the values it passes to a kernel.
+
+use core::{any::Any, marker::PhantomData};
+
+/// A value that can be passed to a kernel: an item, a view, an operator, or a struct of those. Derive it.
+///
+/// # Safety
+/// The value means the same once its bytes are copied to the device, and `visit` reports every buffer it points to.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be passed to the GPU",
+    note = "wrap a closure in `gpu!(..)`; give a struct `#[derive(Item)]`, or `#[derive(Argument)]` if it holds views"
+)]
+pub unsafe trait Argument: Sized {
+    /// Covers the layout of this type and of every item it points to.
+    const FINGERPRINT: Fingerprint;
+
+    /// Reports each buffer that a kernel could reach through this value.
+    #[inline]
+    fn visit(&self, _visitor: &mut dyn FnMut(Buffer<'_>)) {}
+}
+
+/// The host's record of the allocation behind a view. Device code carries it and never looks at it.
+pub type Owner<'a> = &'a (dyn Any + Sync);
+
+/// One use of a buffer by a launch.
+#[derive(Clone, Copy)]
+pub struct Buffer<'a> {
+    /// The allocation.
+    pub owner: Owner<'a>,
+    /// What the kernel may do to it.
+    pub access: Access,
+}
+
+/// What a kernel may do to a buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// Only read it.
+    Read,
+    /// Read and write it.
+    Write,
+}
+
+/// A hash (FNV-1a) that the host pass and the device pass compute apart, and must agree on for a kernel to run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Fingerprint(u64);
+
+impl Fingerprint {
+    /// Starts from the size and alignment of `T`.
+    pub const fn of<T>() -> Self {
+        Self(0xcbf2_9ce4_8422_2325).number(size_of::<T>() as u64).number(align_of::<T>() as u64)
+    }
+
+    /// Adds a field at a byte offset.
+    pub const fn field<T: Argument>(self, offset: usize) -> Self {
+        self.number(offset as u64).part::<T>()
+    }
+
+    /// Adds a type that is held or pointed to.
+    pub const fn part<T: Argument>(self) -> Self {
+        self.number(T::FINGERPRINT.0)
+    }
+
+    /// Adds a name or source text.
+    pub const fn text(self, text: &str) -> Self {
+        self.bytes(text.as_bytes())
+    }
+
+    /// The hash so far.
+    pub const fn finish(self) -> u64 {
+        self.0
+    }
+
+    const fn number(self, number: u64) -> Self {
+        self.bytes(&number.to_le_bytes())
+    }
+
+    const fn bytes(mut self, mut bytes: &[u8]) -> Self {
+        while let [byte, rest @ ..] = bytes {
+            self.0 = (self.0 ^ *byte as u64).wrapping_mul(0x0100_0000_01b3);
+            bytes = rest;
+        }
+        self
+    }
+}
+
+// SAFETY: it holds nothing.
+unsafe impl<T> Argument for PhantomData<T> {
+    const FINGERPRINT: Fingerprint = Fingerprint::of::<T>();
+}
+
+// SAFETY: it holds at most a `T`, and visits it.
+unsafe impl<T: Argument> Argument for Option<T> {
+    const FINGERPRINT: Fingerprint = Fingerprint::of::<Self>().part::<T>();
+
+    #[inline]
+    fn visit(&self, visitor: &mut dyn FnMut(Buffer<'_>)) {
+        self.iter().for_each(|value| value.visit(visitor));
+    }
+}

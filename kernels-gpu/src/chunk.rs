@@ -1,0 +1,240 @@
+//! Items packed into words, which is how they cross memory and warps.
+
+use crate::arch::{self, Address, VECTOR_BYTES, Vector, Word};
+use core::{array, mem::MaybeUninit, ptr};
+
+/// How many items of `bytes` each make a chunk: a vector's worth if they pack evenly into one, and otherwise one.
+pub const fn chunk_len(bytes: usize) -> usize {
+    if bytes > 0 && VECTOR_BYTES.is_multiple_of(bytes) { VECTOR_BYTES / bytes } else { 1 }
+}
+
+/// Up to [`Chunk::LEN`] consecutive items.
+///
+/// Indices and lengths passed to it should be constants once inlined, or it cannot stay in registers.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub union Chunk<T: Copy> {
+    vector: Vector,
+    item: MaybeUninit<T>,
+}
+
+impl<T: Copy> Chunk<T> {
+    /// Items in a full chunk.
+    pub const LEN: usize = chunk_len(size_of::<T>());
+
+    /// Words that one item covers.
+    pub const WORDS: usize = size_of::<T>().div_ceil(4);
+
+    /// Several items share each word.
+    const NARROW: bool = matches!(size_of::<T>(), 1 | 2);
+
+    /// A chunk that holds no item yet.
+    #[inline(always)]
+    pub fn empty() -> Self {
+        // SAFETY: both fields take any bytes.
+        unsafe { core::mem::zeroed() }
+    }
+
+    /// A chunk of one item.
+    #[inline(always)]
+    pub fn of(item: T) -> Self {
+        let mut chunk = Self::empty();
+        // SAFETY: there is room for an item, suitably aligned.
+        unsafe { (&raw mut chunk).cast::<T>().write(item) };
+        chunk
+    }
+
+    /// A chunk of `item(0)` to `item(len - 1)`.
+    #[inline(always)]
+    pub fn from_fn(len: usize, mut item: impl FnMut(usize) -> T) -> Self {
+        assert!(len <= Self::LEN);
+        let mut chunk = Self::empty();
+        for index in 0..len {
+            let (item, offset) = (item(index), index * size_of::<T>());
+            if Self::NARROW {
+                let part = Self::of(item).word(0);
+                let word = match offset % 4 {
+                    0 => part,
+                    within => arch::insert(chunk.word(offset / 4), part, within, size_of::<T>()),
+                };
+                chunk.set_word(offset / 4, word);
+            } else {
+                // SAFETY: the index is below `LEN`.
+                unsafe { (&raw mut chunk).cast::<T>().add(index).write(item) };
+            }
+        }
+        chunk
+    }
+
+    /// The item at `index`.
+    ///
+    /// # Safety
+    /// The chunk holds one there.
+    #[inline(always)]
+    pub unsafe fn get(&self, index: usize) -> T {
+        let offset = index * size_of::<T>();
+        // SAFETY: the caller's promise. A word that holds several items was loaded, or built by `from_fn`.
+        unsafe {
+            // Shifting, rather than addressing bytes, keeps LLVM from spreading a word over four registers.
+            if Self::NARROW && index > 0 {
+                let word = arch::extract(self.word(offset / 4), offset % 4);
+                (&raw const word).cast::<T>().read()
+            } else if Self::NARROW {
+                let word = self.word(0);
+                (&raw const word).cast::<T>().read()
+            } else {
+                (&raw const *self).cast::<T>().add(index).read()
+            }
+        }
+    }
+
+    /// The word at `index`.
+    #[inline(always)]
+    pub fn word(&self, index: usize) -> Word {
+        assert!(index < size_of::<Self>() / 4);
+        // SAFETY: the word is in the chunk, which is aligned for words.
+        unsafe { (&raw const *self).cast::<Word>().add(index).read() }
+    }
+
+    /// Replaces the word at `index`.
+    #[inline(always)]
+    pub fn set_word(&mut self, index: usize, word: Word) {
+        assert!(index < size_of::<Self>() / 4);
+        // SAFETY: as in `word`.
+        unsafe { (&raw mut *self).cast::<Word>().add(index).write(word) };
+    }
+
+    /// The widest access that moves `len` items in equal pieces. A chunk is aligned at a multiple of this.
+    #[inline(always)]
+    pub const fn access_bytes(len: usize) -> usize {
+        1 << ((len * size_of::<T>()) | VECTOR_BYTES).trailing_zeros()
+    }
+
+    /// Loads `len` items from an aligned address.
+    ///
+    /// # Safety
+    /// Runs in a kernel. `len` is at most `LEN`, and the items lie in an allocation.
+    #[inline(always)]
+    pub unsafe fn load_aligned(address: impl Address, len: usize) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe { Self::load_pieces(address, len, Self::access_bytes(len)) }
+    }
+
+    /// Loads `len` items from each address, starting all loads before it waits for any.
+    ///
+    /// # Safety
+    /// As for `load_aligned`. The addresses need only suit a `T`, but are whole chunks apart.
+    #[inline(always)]
+    pub unsafe fn load<const N: usize>(addresses: [impl Address; N], len: usize) -> [Self; N] {
+        let (widest, bytes) = (Self::access_bytes(len), len * size_of::<T>());
+        let mut chunks = [Self::empty(); N];
+        // SAFETY: the caller's promise, and each branch's accesses are aligned.
+        unsafe {
+            if widest <= align_of::<T>() || addresses[0].misalignment(widest) == 0 {
+                for row in 0..N {
+                    chunks[row] = Self::load_aligned(addresses[row], len);
+                }
+            } else if align_of::<T>() >= 4 || widest < 4 || bytes > VECTOR_BYTES {
+                for row in 0..N {
+                    chunks[row] = Self::load_pieces(addresses[row], len, align_of::<T>().min(widest));
+                }
+            } else {
+                let skew = addresses[0].misalignment(4);
+                for row in 0..N {
+                    chunks[row] = Self::load_skewed(addresses[row].minus(skew), bytes / 4, skew);
+                }
+            }
+        }
+        chunks
+    }
+
+    /// Stores the first `len` items at an aligned address.
+    ///
+    /// # Safety
+    /// As for `load_aligned`, and no other thread is using those items.
+    #[inline(always)]
+    pub unsafe fn store_aligned(&self, address: impl Address, len: usize) {
+        // SAFETY: the caller's promise.
+        unsafe { self.store_pieces(address, len, Self::access_bytes(len)) }
+    }
+
+    /// Stores the first `len` items.
+    ///
+    /// # Safety
+    /// As for `store_aligned`, but the address need only suit a `T`.
+    #[inline(always)]
+    pub unsafe fn store(&self, address: impl Address, len: usize) {
+        let widest = Self::access_bytes(len);
+        // SAFETY: the caller's promise, and each branch's accesses are aligned.
+        unsafe {
+            if widest <= align_of::<T>() || address.misalignment(widest) == 0 {
+                self.store_aligned(address, len);
+            } else {
+                self.store_pieces(address, len, align_of::<T>());
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn load_pieces(address: impl Address, len: usize, piece: usize) -> Self {
+        let mut chunk = Self::empty();
+        for index in 0..len * size_of::<T>() / piece {
+            // SAFETY: the piece lies within both the items and the chunk.
+            unsafe {
+                let vector = address.plus(index * piece).load(piece);
+                ptr::copy_nonoverlapping(vector.as_ptr().cast(), (&raw mut chunk).cast::<u8>().add(index * piece), piece);
+            }
+        }
+        chunk
+    }
+
+    /// Loads the whole words that narrow items straddle, and shifts them into place.
+    #[inline(always)]
+    unsafe fn load_skewed(first_word: impl Address, words: usize, skew: usize) -> Self {
+        // With no skew the items end a word earlier, perhaps with their allocation.
+        let offset = |word: usize| if word < words || skew > 0 { 4 * word } else { 0 };
+        // SAFETY: each word holds a byte of the items, and allocations are whole words.
+        let loaded: [Word; 5] = array::from_fn(
+            #[inline(always)]
+            |word| if word <= words { unsafe { first_word.plus(offset(word)).load(4)[0] } } else { Word::uninit() },
+        );
+        let mut chunk = Self::empty();
+        for word in 0..words {
+            chunk.set_word(word, arch::funnel(loaded[word], loaded[word + 1], skew));
+        }
+        chunk
+    }
+
+    #[inline(always)]
+    unsafe fn store_pieces(&self, address: impl Address, len: usize, piece: usize) {
+        for index in 0..len * size_of::<T>() / piece {
+            let mut vector = [Word::uninit(); 4];
+            // SAFETY: the piece lies within both the items and the chunk.
+            unsafe {
+                let from = (&raw const *self).cast::<u8>().add(index * piece);
+                ptr::copy_nonoverlapping(from, vector.as_mut_ptr().cast(), piece);
+                address.plus(index * piece).store(piece, vector);
+            }
+        }
+    }
+}
+
+/// Reads the item at `address`.
+///
+/// # Safety
+/// Runs in a kernel, and a valid `T` lies there.
+#[inline(always)]
+pub unsafe fn read<T: Copy>(address: impl Address) -> T {
+    // SAFETY: the caller's promise.
+    unsafe { Chunk::<T>::load([address], 1)[0].get(0) }
+}
+
+/// Writes an item at `address`.
+///
+/// # Safety
+/// Runs in a kernel. A `T` fits there, and no other thread is using it.
+#[inline(always)]
+pub unsafe fn write<T: Copy>(address: impl Address, item: T) {
+    // SAFETY: the caller's promise.
+    unsafe { Chunk::of(item).store(address, 1) }
+}

@@ -1,0 +1,137 @@
+//! The memory through which the blocks of a launch talk. It is zeroed once, and never again between launches.
+//!
+//! Whatever a launch publishes there is cut into words, each stored beside the launch's tag. A reader that finds the tag
+//! on every word has the whole value, without a fence, and what earlier launches left never passes for new.
+
+use crate::{
+    Argument,
+    arch::{self, Address, Atomic, Global, Scope, Tagged},
+    block::Block,
+    chunk::{self, Chunk},
+};
+use core::{marker::PhantomData, sync::atomic::Ordering::Relaxed};
+
+/// Byte offsets. The two counters have a cache line each, since one is written all the time and the other only read.
+const TICKETS: usize = 0;
+const LAUNCHES: usize = 128;
+const BOARDS: usize = 256;
+
+/// A stream's control memory.
+#[derive(Argument, Clone, Copy)]
+pub struct Control(Global);
+
+impl Control {
+    /// How many launches one region serves. After that its tags would repeat.
+    pub const MAX_LAUNCHES: u32 = u32::MAX - 1;
+
+    /// The size of a region that has room for `words` tagged words.
+    pub const fn bytes(words: usize) -> usize {
+        words.saturating_mul(size_of::<Tagged>()).saturating_add(BOARDS)
+    }
+
+    /// The region at `start`.
+    ///
+    /// # Safety
+    /// It was zeroed, has since served fewer than `MAX_LAUNCHES` launches and nothing else, one at a time, and is as
+    /// large as the kernel that gets it asks.
+    pub unsafe fn new(start: Global) -> Self {
+        Self(start)
+    }
+
+    /// Learns this launch's tag. It is kept on the device, so that a launch needs no argument that differs each time.
+    #[inline(always)]
+    pub(super) fn join(self, _block: Block<'_>) -> Launch {
+        // SAFETY: the counter is in the region, and changes only once no block needs it.
+        Launch { control: self, tag: unsafe { chunk::read::<u32>(self.0.plus(LAUNCHES)) } + 1 }
+    }
+}
+
+/// The control memory, as one launch sees it.
+#[derive(Clone, Copy)]
+pub(super) struct Launch {
+    control: Control,
+    tag: u32,
+}
+
+impl Launch {
+    /// The next number from 0 up.
+    #[inline(always)]
+    pub fn draw_ticket(self) -> usize {
+        self.tickets().fetch_add(1, Relaxed)
+    }
+
+    /// Readies the region for the next launch. One thread calls it, once all tickets are drawn and all tags are used.
+    #[inline(always)]
+    pub fn finish(self) {
+        self.tickets().store(0, Relaxed);
+        // SAFETY: the counter is in the region, and no block needs it now.
+        unsafe { chunk::write(self.control.0.plus(LAUNCHES), self.tag) };
+    }
+
+    /// A board of `len` entries, `first_word` words into the region.
+    ///
+    /// # Safety
+    /// The region has room for it, and this launch uses those words for no other board.
+    #[inline(always)]
+    pub unsafe fn board<T: Copy>(self, first_word: usize, len: usize) -> Board<T> {
+        Board { start: self.control.0.plus(Control::bytes(first_word)), len, tag: self.tag, entries: PhantomData }
+    }
+
+    #[inline(always)]
+    fn tickets(self) -> Atomic<'static, usize> {
+        // SAFETY: the counter is in the region, and only ever used atomically.
+        unsafe { Atomic::new(self.control.0.plus(TICKETS).0.cast(), Scope::Device) }
+    }
+}
+
+/// Entries that blocks publish for each other.
+#[derive(Clone, Copy)]
+pub(super) struct Board<T> {
+    start: Global,
+    len: usize,
+    tag: u32,
+    entries: PhantomData<T>,
+}
+
+impl<T: Copy> Board<T> {
+    /// The words that `len` entries take.
+    pub const fn words(len: usize) -> usize {
+        len.saturating_mul(Chunk::<T>::WORDS)
+    }
+
+    /// Publishes an entry.
+    ///
+    /// # Safety
+    /// The entry exists, and is either one word long or published only once.
+    #[inline(always)]
+    pub unsafe fn publish(self, index: usize, value: T) {
+        let chunk = Chunk::of(value);
+        for word in 0..Chunk::<T>::WORDS {
+            // SAFETY: the caller's promise.
+            unsafe { arch::store_tagged(self.address(index, word), Tagged { word: chunk.word(word), tag: self.tag }) };
+        }
+    }
+
+    /// An entry, if it has been published.
+    ///
+    /// # Safety
+    /// The entry exists.
+    #[inline(always)]
+    pub unsafe fn peek(self, index: usize) -> Option<T> {
+        let (mut chunk, mut whole) = (Chunk::empty(), true);
+        for word in 0..Chunk::<T>::WORDS {
+            // SAFETY: the caller's promise.
+            let tagged = unsafe { arch::load_tagged(self.address(index, word)) };
+            chunk.set_word(word, tagged.word);
+            whole &= tagged.tag == self.tag;
+        }
+        // SAFETY: this launch published every word, from one value.
+        whole.then(|| unsafe { chunk.get(0) })
+    }
+
+    /// Like words of neighbouring entries lie together, so that a warp's reads coalesce.
+    #[inline(always)]
+    fn address(self, index: usize, word: usize) -> Global {
+        self.start.plus((word * self.len + index) * size_of::<Tagged>())
+    }
+}

@@ -1,0 +1,86 @@
+//! Combines one value from each block, without a second launch.
+
+use super::control::{Board, Control, Launch};
+use crate::{block::Block, ops::BinaryOp};
+
+/// The blocks' meeting at the end of a reduction.
+///
+/// Each block draws a ticket as it starts. The one that draws the last knows that all others are running, so it may
+/// wait for their values. It combines them by block index, which makes the result repeatable.
+pub struct Gather<'k, T> {
+    block: Block<'k>,
+    launch: Launch,
+    /// Thread 0's ticket. Nothing waits for it until the end.
+    ticket: u32,
+    values: Board<Option<T>>,
+}
+
+impl<'k, T: Copy> Gather<'k, T> {
+    /// The control words that `blocks` blocks need, one of them for [`Self::signal`].
+    pub const fn control_words(blocks: u32) -> usize {
+        SIGNAL_WORDS + Board::<Option<T>>::words(blocks as usize)
+    }
+
+    /// # Safety
+    /// Every block starts one, and finishes it. `control` has `control_words`.
+    #[inline(always)]
+    pub(super) unsafe fn start(block: Block<'k>, control: Control) -> Self {
+        let launch = control.join(block);
+        let ticket = if block.thread() == 0 && block.blocks() > 1 { launch.draw_ticket() as u32 } else { 0 };
+        // SAFETY: the caller's promise.
+        Self { block, launch, ticket, values: unsafe { launch.board(SIGNAL_WORDS, block.blocks() as usize) } }
+    }
+
+    /// One entry that blocks may publish and read as they like, before they finish. A lone block must leave it alone.
+    #[inline(always)]
+    pub(super) fn signal(&self) -> Board<u32> {
+        // SAFETY: `control_words` counts it.
+        unsafe { self.launch.board(0, 1) }
+    }
+
+    /// Combines every thread's value in order. One thread of the launch passes the total to `deliver`.
+    #[inline(always)]
+    pub(super) fn finish(self, mut value: Option<T>, op: impl BinaryOp<T>, deliver: impl FnOnce(Option<T>)) {
+        let (block, blocks) = (self.block, self.block.blocks());
+        let mut total = block.reduce_partial(value, op);
+        if blocks > 1 {
+            if block.thread() == 0 {
+                // SAFETY: each block publishes its own entry.
+                unsafe { self.values.publish(block.index() as usize, total) };
+            }
+            if block.broadcast_first(self.ticket) != blocks - 1 {
+                return;
+            }
+            total = None;
+            let mut first = 0;
+            while first < blocks {
+                value = self.wait_for(first + block.thread());
+                total = op.combine_present(total, block.reduce_partial(value, op));
+                first += block.threads();
+            }
+        }
+        if block.thread() == 0 {
+            deliver(total);
+            if blocks > 1 {
+                self.launch.finish();
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn wait_for(&self, block: u32) -> Option<T> {
+        if block >= self.block.blocks() {
+            return None;
+        }
+        loop {
+            // SAFETY: each block has an entry.
+            match unsafe { self.values.peek(block as usize) } {
+                Some(value) => return value,
+                None => self.block.warp().pause(),
+            }
+        }
+    }
+}
+
+/// A cache line, so that polling the signal does not slow the values.
+const SIGNAL_WORDS: usize = 16;

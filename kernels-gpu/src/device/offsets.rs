@@ -1,0 +1,151 @@
+//! Random segment offsets, as an exclusive scan: a source of sizes, an operator that cannot overflow, and a sink that
+//! ends the output where the total is reached.
+
+use super::Outcome;
+use crate::{
+    Argument, Item,
+    chunk::Chunk,
+    ops::{BinaryOp, Primitive, UnaryOp},
+    sink::{Sink, SliceMut},
+};
+use num_traits::{AsPrimitive, PrimInt};
+use rand_xoshiro::{
+    SplitMix64,
+    rand_core::{Rng, SeedableRng},
+};
+
+/// A type for offsets: `i32`, `u32`, `i64` or `u64`.
+pub trait Offset: Primitive + PrimInt + AsPrimitive<u64> + Into<i128> {
+    #[doc(hidden)]
+    fn truncate(size: u64) -> Self;
+}
+
+macro_rules! offsets {
+    ($($offset:ty)*) => {$(
+        impl Offset for $offset {
+            #[inline(always)]
+            fn truncate(size: u64) -> Self {
+                size as Self
+            }
+        }
+    )*};
+}
+offsets!(i32 u32 i64 u64);
+
+/// Maps a segment's index to its size.
+#[derive(Item, Clone, Copy)]
+pub struct UniformSize<T> {
+    state: u64,
+    min: T,
+    /// How many sizes there are, and 0 for all 2<sup>64</sup>.
+    choices: u64,
+    /// Draws whose low half falls below this would favour some sizes.
+    biased_below: u64,
+}
+
+impl<T: Offset> UniformSize<T> {
+    /// Sizes in `min..=max`, neither of which is negative.
+    pub fn new(seed: u64, min: T, max: T) -> Self {
+        let choices = (max - min).as_().wrapping_add(1);
+        let biased_below = choices.wrapping_neg().checked_rem(choices).unwrap_or(0);
+        // Mixed, so that related seeds do not give overlapping streams.
+        Self { state: SplitMix64::seed_from_u64(seed).next_u64(), min, choices, biased_below }
+    }
+}
+
+impl<T: Offset> UnaryOp<usize> for UniformSize<T> {
+    type Output = T;
+
+    #[inline(always)]
+    fn apply(&self, index: usize) -> T {
+        // SplitMix64's state only ever advances by this constant, so any draw of the stream can be reached at once.
+        const GAMMA: u64 = 0x9e37_79b9_7f4a_7c15;
+        let mut draw = SplitMix64::seed_from_u64(self.state.wrapping_add(GAMMA.wrapping_mul(index as u64))).next_u64();
+        // Lemire's method: scale by multiplying, and draw again in the rare biased case.
+        loop {
+            let scaled = u128::from(draw) * u128::from(self.choices);
+            if scaled as u64 >= self.biased_below {
+                return self.min + T::truncate(if self.choices == 0 { draw } else { (scaled >> 64) as u64 });
+            }
+            draw = SplitMix64::seed_from_u64(draw).next_u64();
+        }
+    }
+}
+
+/// Adds sizes, and stops at the type's greatest value.
+#[derive(Item, Clone, Copy)]
+pub struct ClampedSum;
+
+impl<T: Offset> BinaryOp<T> for ClampedSum {
+    const COMMUTATIVE: bool = true;
+
+    #[inline(always)]
+    fn combine(&self, left: T, right: T) -> T {
+        left + right.min(T::max_value() - left)
+    }
+}
+
+/// Takes each segment's start. It keeps those below `total`, then adds `total` itself and reports the length.
+#[derive(Argument)]
+#[allow(missing_docs)]
+pub struct OffsetsSink<'a, T> {
+    pub offsets: SliceMut<'a, T>,
+    pub sizes: UniformSize<T>,
+    pub total: T,
+    /// The greatest size.
+    pub max: T,
+    pub len: Outcome<'a, usize>,
+}
+
+impl<T: Offset> OffsetsSink<'_, T> {
+    /// Takes a start near the end, or past it.
+    #[inline(always)]
+    unsafe fn write_near_end(&self, index: usize, start: T) {
+        let put = |index: usize, offset: T| {
+            if index < self.offsets.len() {
+                // SAFETY: there is room, and one thread has each index.
+                unsafe { self.offsets.write(index, Chunk::of(offset), 1) }
+            }
+        };
+        let last = if start < self.total {
+            put(index, start);
+            (self.sizes.apply(index) >= self.total - start).then_some(index + 1)
+        } else {
+            (index == 0).then_some(0)
+        };
+        if let Some(last) = last {
+            put(last, self.total);
+            // SAFETY: only one segment reaches the total.
+            unsafe { self.len.set_count(last + 1, self.offsets.len()) };
+        }
+    }
+}
+
+// SAFETY: it checks each index against the output's length.
+unsafe impl<T: Offset> Sink for OffsetsSink<'_, T> {
+    type Item = T;
+
+    #[inline(always)]
+    fn len(&self) -> usize {
+        usize::MAX
+    }
+
+    #[inline(always)]
+    fn items_until_aligned(&self, index: usize, len: usize) -> usize {
+        self.offsets.items_until_aligned(index, len)
+    }
+
+    #[inline(always)]
+    unsafe fn write(&self, start: usize, chunk: Chunk<T>, len: usize) {
+        // SAFETY: the caller's promise, and the check for room.
+        unsafe {
+            if self.total - chunk.get(len - 1).min(self.total) > self.max && start + len <= self.offsets.len() {
+                self.offsets.write(start, chunk, len);
+            } else {
+                for index in 0..len {
+                    self.write_near_end(start + index, chunk.get(index));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,46 @@
+use super::{Chain, Outcome, Tiling};
+use crate::{
+    Argument,
+    block::{Block, Tile},
+    kernel::Kernel,
+    ops::Sum,
+    sink::Sink,
+    source::Source,
+    tuning::max_threads,
+};
+
+/// Writes the items of a source that are `Some`, in order, and counts them. The source says which: by a predicate, by
+/// flags, or by comparing neighbours.
+#[derive(Argument)]
+#[allow(missing_docs)]
+pub struct Select<'a, S, K> {
+    pub source: S,
+    pub sink: K,
+    pub count: Outcome<'a, usize>,
+    pub tiling: Tiling,
+}
+
+// SAFETY: a block's threads share each tile and reach its collectives together; tiles write disjoint ranges.
+unsafe impl<S: Source<Item = Option<K::Item>>, K: Sink> Kernel for Select<'_, S, K> {
+    const MAX_THREADS: u32 = max_threads::<K::Item>();
+
+    #[inline(always)]
+    fn run(&self, block: Block<'_>) {
+        let Self { source, sink, .. } = self;
+        // SAFETY: the host has sized the shared and the control memory by the tiling.
+        let mut tile = unsafe { Tile::new(block, 0, self.tiling.rows) };
+        // SAFETY: likewise.
+        let mut chain = unsafe { Chain::start(block, self.tiling, &tile, source) };
+
+        while let Some(turn) = chain.next(&tile, source) {
+            let kept = tile.load_selected(source, turn.start) as usize;
+            let kept_before = chain.prefix(turn, Some(kept), Sum).unwrap_or(0);
+            tile.store(sink, kept_before);
+
+            if turn.is_last && block.thread() == 0 {
+                // SAFETY: only this thread comes here.
+                unsafe { self.count.set_count(kept_before + kept, sink.len()) };
+            }
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! What a kernel is, and how the host pass and the device pass agree on one.
+
+use crate::{Argument, Fingerprint, block::Block};
+
+/// A GPU program, together with its arguments. Every thread of a launch runs [`Kernel::run`].
+///
+/// # Safety
+/// In `run`, and in whatever it hands its [`Block`] to:
+/// - all threads of a block reach each barrier and block collective together, as do a warp's lanes each warp collective;
+/// - no thread accesses memory that another writes, unless both use atomics or a barrier lies between them;
+/// - the only views used are those in `self`.
+pub unsafe trait Kernel: Argument {
+    /// The largest block it may be launched with. A smaller bound leaves each thread more registers.
+    const MAX_THREADS: u32 = 1024;
+
+    /// How many blocks of that size must fit on a multiprocessor at once, which caps registers further.
+    const MIN_BLOCKS: u32 = 1;
+
+    /// One thread's work. Mark it `#[inline(always)]`, and likewise any function of yours that calls a collective.
+    fn run(&self, block: Block<'_>);
+}
+
+/// Identifies a kernel's machine code, from its type's name and fingerprint.
+pub const fn key(name: &str, fingerprint: Fingerprint) -> u64 {
+    fingerprint.text(name).finish()
+}
+
+/// Makes rustc compile `K` for the device, by naming its entry point.
+#[cfg(target_os = "cuda")]
+pub fn instantiate<K: Kernel>() {
+    unsafe extern "ptx-kernel" fn entry<K: Kernel>(kernel: K) {
+        crate::arch::stamp::<K>();
+        // SAFETY: this is the start of a kernel.
+        kernel.run(Block::new(unsafe { crate::arch::Thread::current() }));
+    }
+    core::hint::black_box(entry::<K> as *const ());
+}

@@ -1,0 +1,33 @@
+//! warpfold's device code. Use it through the `warpfold` crate.
+//!
+//! Each layer looks only downward: [`device`] (whole kernels), [`block`], [`warp`], and [`arch`], which alone holds
+//! assembly. Compiled for the host, the same code runs on the emulator.
+#![no_std]
+#![cfg_attr(
+    target_os = "cuda",
+    feature(abi_ptx, abi_unadjusted, asm_experimental_arch, auto_traits, const_type_name),
+    feature(link_llvm_intrinsics, negative_impls, stdarch_nvptx),
+    allow(internal_features)
+)]
+
+// The derives name their traits as users do.
+extern crate self as warpfold;
+
+pub mod arch;
+mod argument;
+pub mod block;
+pub mod chunk;
+pub mod closure;
+pub mod device;
+pub mod int;
+mod item;
+pub mod kernel;
+pub mod ops;
+pub mod sink;
+pub mod source;
+pub mod tuning;
+pub mod warp;
+
+pub use argument::{Access, Argument, Buffer, Fingerprint, Owner};
+pub use item::{Item, MAX_ITEM_BYTES, Plain};
+pub use warpfold_derive::{Argument, Item};

@@ -1,0 +1,45 @@
+use super::{Additive, Ordered, Progression};
+use core::ops::{Bound, RangeBounds};
+
+/// A built-in integer or float.
+pub trait Primitive: Additive + Progression + Ordered + PartialOrd {
+    #[doc(hidden)]
+    const LEAST: Self;
+    #[doc(hidden)]
+    const GREATEST: Self;
+    #[doc(hidden)]
+    fn next_above(self) -> Option<Self>;
+    #[doc(hidden)]
+    fn next_below(self) -> Option<Self>;
+}
+
+macro_rules! primitives {
+    ($least:ident, $greatest:ident, |$x:ident| $above:expr, $below:expr; $($primitive:ty)*) => {$(
+        impl Primitive for $primitive {
+            const LEAST: Self = Self::$least;
+            const GREATEST: Self = Self::$greatest;
+
+            fn next_above(self) -> Option<Self> {
+                Some(self).filter(|&x| x < Self::GREATEST).map(|$x| $above)
+            }
+
+            fn next_below(self) -> Option<Self> {
+                Some(self).filter(|&x| x > Self::LEAST).map(|$x| $below)
+            }
+        }
+    )*};
+}
+primitives!(MIN, MAX, |x| x + 1, x - 1; u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
+primitives!(NEG_INFINITY, INFINITY, |x| x.next_up(), x.next_down(); f32 f64);
+
+/// The least and the greatest value in `range`, or `None` if it is empty.
+pub(crate) fn inclusive_bounds<T: Primitive>(range: &impl RangeBounds<T>) -> Option<(T, T)> {
+    let inclusive = |bound: Bound<&T>, inward: fn(T) -> Option<T>, limit: T| match bound {
+        Bound::Included(&value) => Some(value),
+        Bound::Excluded(&value) => inward(value),
+        Bound::Unbounded => Some(limit),
+    };
+    let least = inclusive(range.start_bound(), T::next_above, T::LEAST)?;
+    let greatest = inclusive(range.end_bound(), T::next_below, T::GREATEST)?;
+    (least <= greatest).then_some((least, greatest))
+}

@@ -1,0 +1,118 @@
+use super::Source;
+use crate::{
+    Access, Argument, Buffer, Fingerprint, Item, MAX_ITEM_BYTES, Owner,
+    arch::{self, Address, Global},
+    chunk::Chunk,
+    warp::Warp,
+};
+use core::{
+    marker::PhantomData,
+    ops::{Bound, RangeBounds},
+};
+
+/// A borrowed view of items in device memory, like `&[T]`.
+#[derive(Clone, Copy)]
+pub struct Slice<'a, T> {
+    start: Global,
+    len: usize,
+    owner: Owner<'a>,
+    items: PhantomData<&'a [T]>,
+}
+
+impl<'a, T: Item> Slice<'a, T> {
+    /// A view of `len` items at `start`.
+    ///
+    /// # Safety
+    /// They are valid, aligned, and lie in `owner`'s allocation, and for `'a` no mutable view of them is in use.
+    #[doc(hidden)]
+    pub unsafe fn from_raw_parts(start: Global, len: usize, owner: Owner<'a>) -> Self {
+        const { assert!(matches!(size_of::<T>(), 1..=MAX_ITEM_BYTES), "an item must have 1 to 512 bytes") };
+        const { assert!(align_of::<T>() <= 256, "an item's alignment must be at most 256 bytes") };
+        Self { start, len, owner, items: PhantomData }
+    }
+
+    /// How many items it has.
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether it has none.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// A view of part of it.
+    ///
+    /// # Panics
+    /// If the range is reversed or runs past the end, as indexing a `&[T]` does.
+    #[track_caller]
+    pub fn slice(&self, range: impl RangeBounds<usize>) -> Self {
+        let start = match range.start_bound() {
+            Bound::Included(&start) => start,
+            Bound::Excluded(&before) => before.saturating_add(1),
+            Bound::Unbounded => 0,
+        };
+        let end = match range.end_bound() {
+            Bound::Included(&last) => last.saturating_add(1),
+            Bound::Excluded(&end) => end,
+            Bound::Unbounded => self.len,
+        };
+        assert!(start <= end && end <= self.len, "the range {start}..{end} is not within a view of {} items", self.len);
+        Self { start: self.address(start), len: end - start, ..*self }
+    }
+
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn address(&self, index: usize) -> Global {
+        self.start.plus(index * size_of::<T>())
+    }
+
+    #[doc(hidden)]
+    pub fn owner(&self) -> Owner<'a> {
+        self.owner
+    }
+}
+
+// SAFETY: it reports its one buffer.
+unsafe impl<T: Item> Argument for Slice<'_, T> {
+    const FINGERPRINT: Fingerprint = Fingerprint::of::<Self>().part::<T>();
+
+    #[inline]
+    fn visit(&self, visitor: &mut dyn FnMut(Buffer<'_>)) {
+        visitor(Buffer { owner: self.owner, access: Access::Read });
+    }
+}
+
+// SAFETY: items below `len` lie in the buffer.
+unsafe impl<T: Item> Source for Slice<'_, T> {
+    type Item = T;
+    type Fetched = Chunk<T>;
+    const CHUNK_LEN: Option<usize> = Some(Chunk::<T>::LEN);
+
+    #[inline(always)]
+    fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline(always)]
+    unsafe fn fetch<const N: usize>(&self, starts: [usize; N], len: usize) -> [Chunk<T>; N] {
+        // SAFETY: the caller's promise.
+        unsafe { Chunk::load(starts.map(|start| self.address(start)), len) }
+    }
+
+    #[inline(always)]
+    unsafe fn item(&self, chunk: &Chunk<T>, _start: usize, index: usize) -> T {
+        // SAFETY: the caller's promise.
+        unsafe { chunk.get(index) }
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, warp: Warp<'_>, start: usize, len: u32) {
+        if start < self.len {
+            let len = (self.len - start).min(len as usize) as u32;
+            // SAFETY: those items exist, and a product that wraps only shortens the range.
+            unsafe { arch::prefetch(warp.lane(), self.address(start), len.wrapping_mul(size_of::<T>() as u32)) };
+        }
+    }
+}

@@ -1,0 +1,53 @@
+use super::Source;
+use crate::{Argument, warp::Warp};
+
+/// A source of pairs from two others. An algorithm refuses it if their lengths differ.
+#[derive(Argument, Clone, Copy)]
+pub struct Zip<A, B>(A, B);
+
+impl<A, B> Zip<A, B> {
+    /// Pairs the items of `left` and `right` by index.
+    pub fn new(left: A, right: B) -> Self {
+        Self(left, right)
+    }
+}
+
+// SAFETY: an index below its length is below both of theirs.
+unsafe impl<A: Source, B: Source> Source for Zip<A, B> {
+    type Item = (A::Item, B::Item);
+    type Fetched = (A::Fetched, B::Fetched);
+    const CHUNK_LEN: Option<usize> = match (A::CHUNK_LEN, B::CHUNK_LEN) {
+        (Some(left), Some(right)) if right < left => Some(right),
+        (None, right) => right,
+        (left, _) => left,
+    };
+
+    #[inline(always)]
+    fn len(&self) -> usize {
+        self.0.len().min(self.1.len())
+    }
+
+    fn mismatch(&self) -> Option<(usize, usize)> {
+        let lens = (self.0.len(), self.1.len());
+        self.0.mismatch().or(self.1.mismatch()).or((lens.0 != lens.1).then_some(lens))
+    }
+
+    #[inline(always)]
+    unsafe fn fetch<const N: usize>(&self, starts: [usize; N], len: usize) -> [Self::Fetched; N] {
+        // SAFETY: the caller's promise.
+        let (left, right) = unsafe { (self.0.fetch(starts, len), self.1.fetch(starts, len)) };
+        core::array::from_fn(|row| (left[row], right[row]))
+    }
+
+    #[inline(always)]
+    unsafe fn item(&self, (left, right): &Self::Fetched, start: usize, index: usize) -> Self::Item {
+        // SAFETY: the caller's promise.
+        unsafe { (self.0.item(left, start, index), self.1.item(right, start, index)) }
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, warp: Warp<'_>, start: usize, len: u32) {
+        self.0.prefetch(warp, start, len);
+        self.1.prefetch(warp, start, len);
+    }
+}
