@@ -25,7 +25,13 @@ pub fn kernels<Wrapper>() {
     keep!(any_item: bool);
 }
 
-fn number<T: Primitive>(gpu: &Gpu, items: Slice<T>, flags: Slice<bool>, output: &mut DeviceVec<T>, range: Within<T>) -> Result<()>
+fn number<T: Primitive>(
+    gpu: &Gpu,
+    items: Slice<T>,
+    flags: Slice<bool>,
+    output: &mut DeviceVec<T>,
+    range: Within<T>,
+) -> Result<()>
 where
     Product: BinaryOp<T>,
 {
@@ -47,7 +53,13 @@ where
     output.sequence(gpu)
 }
 
-fn any_item<T: Item + PartialEq>(gpu: &Gpu, items: Slice<T>, flags: Slice<bool>, output: &mut DeviceVec<T>, item: T) -> Result<()> {
+fn any_item<T: Item + PartialEq>(
+    gpu: &Gpu,
+    items: Slice<T>,
+    flags: Slice<bool>,
+    output: &mut DeviceVec<T>,
+    item: T,
+) -> Result<()> {
     items.select_flagged(gpu, flags)?;
     items.unique(gpu)?;
     items.collect(gpu)?;

@@ -182,7 +182,11 @@ impl<T: Copy> Chunk<T> {
             // SAFETY: the piece lies within both the items and the chunk.
             unsafe {
                 let vector = address.plus(index * piece).load(piece);
-                ptr::copy_nonoverlapping(vector.as_ptr().cast(), (&raw mut chunk).cast::<u8>().add(index * piece), piece);
+                ptr::copy_nonoverlapping(
+                    vector.as_ptr().cast(),
+                    (&raw mut chunk).cast::<u8>().add(index * piece),
+                    piece,
+                );
             }
         }
         chunk

@@ -51,7 +51,8 @@ pub struct Tuning {
 impl Tuning {
     /// Whether kernels can run by it.
     pub fn is_valid(&self) -> bool {
-        self.threads.is_multiple_of(32) && matches!((self.threads, self.rows, self.blocks), (32..=1024, 1..65536, 1..65536))
+        self.threads.is_multiple_of(32)
+            && matches!((self.threads, self.rows, self.blocks), (32..=1024, 1..65536, 1..65536))
     }
 }
 

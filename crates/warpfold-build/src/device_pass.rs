@@ -17,7 +17,7 @@ const FLAGS: [&str; 7] = [
     // Jump threading duplicates barriers (rust-lang/rust#137086).
     "-Zmir-enable-passes=-JumpThreading",
     // Rust has no unroll pragma, and a loop left rolled moves its register array to local memory.
-    "-Cllvm-args=-unroll-threshold=20000",
+    "-Cllvm-args=-unroll-threshold=2000",
     // ptxas unrolls and vectorises what else is worth it. Here that would only swell the PTX.
     "-Cllvm-args=-unroll-runtime=false",
     "-Cno-vectorize-slp",
@@ -96,7 +96,8 @@ fn watch_inputs(wrapper: &Wrapper, artifacts: &Path) -> Result<()> {
 
 /// A cargo command that sees the workspace's configuration, and nothing that was meant for this build script.
 pub fn cargo(workspace: &Workspace, subcommand: &str, manifest: &Path) -> Command {
-    const HOST_ONLY: [&str; 6] = ["CARGO_CFG_", "CARGO_FEATURE_", "CARGO_PROFILE_", "CLIPPY_", "DEP_", "RUSTC_WORKSPACE_WRAPPER"];
+    const HOST_ONLY: [&str; 6] =
+        ["CARGO_CFG_", "CARGO_FEATURE_", "CARGO_PROFILE_", "CLIPPY_", "DEP_", "RUSTC_WORKSPACE_WRAPPER"];
     let mut cargo = Command::new(cargo_variable("CARGO"));
     cargo.current_dir(&workspace.root).args([subcommand, "--color=never", "--manifest-path"]).arg(manifest);
     for (name, _) in env::vars_os() {

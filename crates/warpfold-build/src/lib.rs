@@ -110,7 +110,10 @@ impl Builder {
         let builds = thread::scope(|scope| {
             let compile = |arch| embed::pack(arch, &device_pass::run(&wrapper, &workspace, arch)?, out);
             let passes: Vec<_> = archs.iter().map(|&arch| scope.spawn(move || compile(arch))).collect();
-            passes.into_iter().map(|pass| pass.join().expect("the builder should not panic")).collect::<Result<Vec<_>>>()
+            passes
+                .into_iter()
+                .map(|pass| pass.join().expect("the builder should not panic"))
+                .collect::<Result<Vec<_>>>()
         })?;
         Ok(format!("&[{}]", builds.join(",\n")))
     }

@@ -27,6 +27,11 @@ impl Package {
             .filter(|&feature| !matches!(feature, "" | "default") && !host_features.iter().any(|host| host == feature))
             .map(str::to_owned)
             .collect();
-        Ok(Self { name: cargo_variable("CARGO_PKG_NAME"), version: cargo_variable("CARGO_PKG_VERSION"), folder, features })
+        Ok(Self {
+            name: cargo_variable("CARGO_PKG_NAME"),
+            version: cargo_variable("CARGO_PKG_VERSION"),
+            folder,
+            features,
+        })
     }
 }

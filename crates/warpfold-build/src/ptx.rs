@@ -37,7 +37,9 @@ pub fn split(ptx: &str) -> Result<BTreeMap<u64, Module>> {
     for (index, definition) in definitions.iter().enumerate() {
         let Some(stamp) = definition.stamp else { continue };
         let numbers: Vec<u64> = stamp.split(' ').map_while(|number| number.parse().ok()).collect();
-        let [key, max_threads, min_blocks] = numbers[..] else { return Err(Error::UnknownPtx(format!("the stamp `{stamp}`"))) };
+        let [key, max_threads, min_blocks] = numbers[..] else {
+            return Err(Error::UnknownPtx(format!("the stamp `{stamp}`")));
+        };
 
         // Two crates may each instantiate one kernel. The symbols then differ, but not the paths that they spell.
         let symbol = rustc_demangle::demangle(definition.name());
@@ -58,7 +60,7 @@ pub fn split(ptx: &str) -> Result<BTreeMap<u64, Module>> {
                 let visible = if definition.text.starts_with(".entry") { ".visible " } else { "" };
                 body += visible;
                 body += &definition.text.replace(definition.name(), &entry).replacen("\n{", &bounds, 1);
-            } else {
+            } else if definitions[needed].name() != definition.name() {
                 body += &definitions[needed].text;
             }
         }

@@ -88,7 +88,11 @@ impl Workspace {
         for Locked { name, .. } in dependencies {
             let mut host_only = host.get(&name).into_iter().flat_map(|features| features.difference(&device[&name]));
             if let Some(feature) = host_only.find(|&feature| !matches!(&**feature, "default" | "std")) {
-                return Err(Error::OtherFeatures { package: package.name.clone(), dependency: name, feature: feature.clone() });
+                return Err(Error::OtherFeatures {
+                    package: package.name.clone(),
+                    dependency: name,
+                    feature: feature.clone(),
+                });
             }
         }
         Ok(())
@@ -99,10 +103,13 @@ impl Workspace {
         let mut tree = cargo(self, "tree", manifest);
         let mut features = BTreeMap::<_, BTreeSet<_>>::new();
         for line in output(tree.args(["--prefix=none", "--format=|{f}|{p}"]).args(arguments))?.lines() {
-            let Some((enabled, package)) = line.strip_prefix('|').and_then(|line| line.split_once('|')) else { continue };
+            let Some((enabled, package)) = line.strip_prefix('|').and_then(|line| line.split_once('|')) else {
+                continue;
+            };
             let name = package.split(' ').next().unwrap_or_default();
             features.entry(name.to_owned()).or_default().extend(enabled.split_terminator(',').map(str::to_owned));
-            let place = package.trim_end_matches(" (*)").split_once(" (").and_then(|(_, place)| place.strip_suffix(')'));
+            let place =
+                package.trim_end_matches(" (*)").split_once(" (").and_then(|(_, place)| place.strip_suffix(')'));
             let local = place.map(|place| Path::new(place).join("Cargo.toml"));
             // The wrapper's own manifest is written while this script runs, so it would always seem changed.
             if let Some(local) = local.filter(|local| local.is_absolute() && local != manifest) {
@@ -118,7 +125,11 @@ fn read_lock(path: &Path) -> Result<Vec<Locked>> {
     let text = |package: &Value, key| package.get(key)?.as_str().map(str::to_owned);
     let packages = lock.get("package").and_then(Value::as_array).into_iter().flatten();
     let locked = |package| {
-        Some(Locked { name: text(package, "name")?, version: text(package, "version")?, source: text(package, "source") })
+        Some(Locked {
+            name: text(package, "name")?,
+            version: text(package, "version")?,
+            source: text(package, "source"),
+        })
     };
     Ok(packages.filter_map(locked).collect())
 }

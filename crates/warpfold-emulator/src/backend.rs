@@ -28,7 +28,12 @@ impl Emulated {
         let &Emulator { seed, arch, multiprocessors, resident_blocks, memory_bytes } = settings;
         let shared_bytes = if arch == Arch::Sm75 { 64 << 10 } else { 227 << 10 };
         Self {
-            device: Device { name: "the CPU emulator".to_owned(), arch, multiprocessors: multiprocessors.clamp(1, 1024), shared_bytes },
+            device: Device {
+                name: "the CPU emulator".to_owned(),
+                arch,
+                multiprocessors: multiprocessors.clamp(1, 1024),
+                shared_bytes,
+            },
             resident_blocks: resident_blocks.max(1),
             state: Mutex::new(State { random: fastrand::Rng::with_seed(seed), free_bytes: memory_bytes }),
         }

@@ -37,11 +37,13 @@ impl RunningBlock {
     /// The launch's buffers are valid on the host, and outlive this.
     pub unsafe fn start(launch: &Launch<'_>, index: u32) -> Self {
         let shape = launch.shape;
-        let memory: Box<[_]> = vec![Cell::new(u128::from_ne_bytes([POISON; 16])); shape.shared_bytes.div_ceil(16)].into();
+        let memory: Box<[_]> =
+            vec![Cell::new(u128::from_ne_bytes([POISON; 16])); shape.shared_bytes.div_ceil(16)].into();
         let shared_memory = ptr::slice_from_raw_parts_mut(memory.as_ptr().cast_mut().cast(), size_of_val(&*memory));
         let warp = |first_thread: u32| {
             let exchange = Rc::new(Exchange::new());
-            let place = |thread| Place { thread, threads: shape.threads, block: index, blocks: shape.blocks, shared_memory };
+            let place =
+                |thread| Place { thread, threads: shape.threads, block: index, blocks: shape.blocks, shared_memory };
             // SAFETY: the caller's promise, and the order of the fields.
             let lane = |thread| unsafe { Fiber::new(launch.run, place(thread), exchange.clone()) };
             RunningWarp { lanes: (first_thread..first_thread + 32).map(lane).collect(), exchange, stopped: None }

@@ -63,7 +63,8 @@ impl Fiber {
         // SAFETY: the caller's promise.
         let run = unsafe { mem::transmute::<&dyn Fn(Block<'_>), &'static dyn Fn(Block<'_>)>(run) };
         let stack = SPARE_STACKS.with_borrow_mut(Vec::pop);
-        let stack = stack.unwrap_or_else(|| DefaultStack::new(STACK_BYTES).expect("no memory for an emulated thread's stack"));
+        let stack =
+            stack.unwrap_or_else(|| DefaultStack::new(STACK_BYTES).expect("no memory for an emulated thread's stack"));
         let coroutine = Coroutine::with_stack(stack, move |yielder, ()| {
             let machine = Running { place, exchange, yielder };
             // SAFETY: the caller's promise.

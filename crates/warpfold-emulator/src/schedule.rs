@@ -18,17 +18,27 @@ pub unsafe fn run(launch: &Launch<'_>, resident_blocks: usize, random: &mut fast
         Ok(outcome) => outcome.map_err(|problem| Error::FaultyKernel { kernel: launch.name, problem }),
         Err(panic) => {
             let text = panic.downcast_ref::<&str>().copied().or(panic.downcast_ref::<String>().map(String::as_str));
-            Err(Error::Panicked { kernel: launch.name.to_owned(), message: text.unwrap_or("no message").to_owned(), context_lost: false })
+            Err(Error::Panicked {
+                kernel: launch.name.to_owned(),
+                message: text.unwrap_or("no message").to_owned(),
+                context_lost: false,
+            })
         }
     }
 }
 
-unsafe fn schedule(launch: &Launch<'_>, resident_blocks: usize, random: &mut fastrand::Rng) -> std::result::Result<(), String> {
+unsafe fn schedule(
+    launch: &Launch<'_>,
+    resident_blocks: usize,
+    random: &mut fastrand::Rng,
+) -> std::result::Result<(), String> {
     let mut waiting: Vec<u32> = (0..launch.shape.blocks).collect();
     random.shuffle(&mut waiting);
     let (mut running, mut polls) = (Vec::new(), 0);
     loop {
-        while running.len() < resident_blocks && let Some(index) = waiting.pop() {
+        while running.len() < resident_blocks
+            && let Some(index) = waiting.pop()
+        {
             // SAFETY: the caller's promise. The block is dropped before this returns.
             running.push(unsafe { RunningBlock::start(launch, index) });
         }

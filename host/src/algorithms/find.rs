@@ -6,7 +6,11 @@ use warpfold_kernels::device::{self, Gather};
 pub trait Find: IntoSource {
     /// The index of the first item that satisfies `predicate`. It stops soon after it, though it may test later items.
     #[doc(alias("find_if", "find", "FindIf"))]
-    fn position(self, gpu: &Gpu, predicate: impl UnaryOp<Self::Item, Output = bool> + Argument) -> Result<Scalar<Option<usize>>> {
+    fn position(
+        self,
+        gpu: &Gpu,
+        predicate: impl UnaryOp<Self::Item, Output = bool> + Argument,
+    ) -> Result<Scalar<Option<usize>>> {
         first_true(gpu, self.map(predicate))
     }
 }

@@ -30,14 +30,18 @@ pub fn uniform_offsets_into<'o, T: Offset>(
     let draws = draws(total.into(), min.into(), max.into())?;
     let sizes = UniformSize::new(seed, min, max);
     let starts = Job::exclusive(counting(0..draws).map(sizes), Initial::from(T::ZERO), ClampedSum);
-    let count = Scalar::required(gpu, |len| starts.run(gpu, OffsetsSink { offsets: output.into(), sizes, total, max, len }, None))?;
+    let count = Scalar::required(gpu, |len| {
+        starts.run(gpu, OffsetsSink { offsets: output.into(), sizes, total, max, len }, None)
+    })?;
     Ok(count.watched())
 }
 
 /// How many sizes to draw so that they reach `total`. For a large total that is barely more than the mean needs.
 fn draws(total: i128, min: i128, max: i128) -> Result<usize> {
     let invalid = |message| Err(Error::InvalidArgument(message));
-    if let Some((name, value)) = [("total", total), ("min", min), ("max", max)].into_iter().find(|(_, value)| *value < 0) {
+    if let Some((name, value)) =
+        [("total", total), ("min", min), ("max", max)].into_iter().find(|(_, value)| *value < 0)
+    {
         return invalid(format!("{name} must not be negative, but is {value}"));
     } else if min > max {
         return invalid(format!("min ({min}) must not be greater than max ({max})"));

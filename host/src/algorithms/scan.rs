@@ -45,7 +45,9 @@ pub trait Scan: IntoSource<Item: Item> {
         op: impl BinaryOp<Self::Item> + Argument,
         output: impl Into<SliceMut<'o, Self::Item>>,
     ) -> Result<Scalar<Self::Item>> {
-        Scalar::required(gpu, |total| Job::exclusive(self.into_source(), initial.into(), op).run(gpu, output.into(), Some(total)))
+        Scalar::required(gpu, |total| {
+            Job::exclusive(self.into_source(), initial.into(), op).run(gpu, output.into(), Some(total))
+        })
     }
 
     /// Turns `n` sizes into `n + 1` offsets: 0, each running sum, and last the total.
@@ -70,7 +72,11 @@ impl<S: IntoSource<Item: Item>> Scan for S {}
 /// [`Scan`], with the running totals replacing the items.
 pub trait ScanInPlace: AsSliceMut {
     /// Replaces item `i` with the combination of items `0..=i`, and returns the total.
-    fn inclusive_scan_in_place(&mut self, gpu: &Gpu, op: impl BinaryOp<Self::Item> + Argument) -> Result<Scalar<Option<Self::Item>>> {
+    fn inclusive_scan_in_place(
+        &mut self,
+        gpu: &Gpu,
+        op: impl BinaryOp<Self::Item> + Argument,
+    ) -> Result<Scalar<Option<Self::Item>>> {
         let items = self.as_slice_mut();
         // SAFETY: the view goes only to the scan that writes these items.
         unsafe { alias(&items) }.inclusive_scan_into(gpu, op, items)
@@ -136,8 +142,14 @@ impl<'a, S: Source<Item: Item>, Op: BinaryOp<S::Item> + Argument> Job<'a, S, Op>
         check_room(self.output_len()?, sink.len())?;
         let Self { source, op, kind, initial } = self;
         let plan = gpu.plan_tiles::<S::Item>(&gpu.tables().scan, &source)?;
-        gpu.launch_with_control(plan.shape, Chain::<S::Item>::control_words(plan.tiles), |control| {
-            device::Scan { source, sink, op, kind, initial, total, tiling: plan.tiling(control) }
+        gpu.launch_with_control(plan.shape, Chain::<S::Item>::control_words(plan.tiles), |control| device::Scan {
+            source,
+            sink,
+            op,
+            kind,
+            initial,
+            total,
+            tiling: plan.tiling(control),
         })
     }
 }

@@ -15,7 +15,11 @@ use warpfold_kernels::device::{self, Chain};
 pub trait Select: IntoSource<Item: Item> {
     /// The items that satisfy `predicate`, which runs exactly once for each.
     #[doc(alias("copy_if", "filter"))]
-    fn select(self, gpu: &Gpu, predicate: impl UnaryOp<Self::Item, Output = bool> + Argument) -> Result<Counted<Self::Item>> {
+    fn select(
+        self,
+        gpu: &Gpu,
+        predicate: impl UnaryOp<Self::Item, Output = bool> + Argument,
+    ) -> Result<Counted<Self::Item>> {
         collect(gpu, self.map(KeepIf(predicate)))
     }
 
@@ -88,7 +92,12 @@ fn select<T: Item>(gpu: &Gpu, source: impl Source<Item = Option<T>>, sink: Slice
     let plan = gpu.plan_tiles::<T>(&gpu.tables().select, &source)?;
     let (words, may_overflow) = (Chain::<usize>::control_words(plan.tiles), sink.len() < source.len());
     let count = Scalar::required(gpu, |count| {
-        gpu.launch_with_control(plan.shape, words, |control| device::Select { source, sink, count, tiling: plan.tiling(control) })
+        gpu.launch_with_control(plan.shape, words, |control| device::Select {
+            source,
+            sink,
+            count,
+            tiling: plan.tiling(control),
+        })
     })?;
     Ok(if may_overflow { count.watched() } else { count })
 }

@@ -15,7 +15,12 @@ pub(super) struct Region {
 
 impl Gpu {
     /// Queues a kernel that needs `words` of control memory.
-    pub(crate) fn launch_with_control<K: Kernel>(&self, shape: Shape, words: usize, kernel: impl FnOnce(Control) -> K) -> Result<()> {
+    pub(crate) fn launch_with_control<K: Kernel>(
+        &self,
+        shape: Shape,
+        words: usize,
+        kernel: impl FnOnce(Control) -> K,
+    ) -> Result<()> {
         let mut slot = self.queue.control.lock();
         let mut region = self.region(slot.take(), words)?;
         region.launches_left -= 1;
@@ -26,6 +31,7 @@ impl Gpu {
         Ok(())
     }
 
+    #[inline(never)]
     fn region(&self, kept: Option<Region>, words: usize) -> Result<Region> {
         if let Some(region) = kept.filter(|region| region.words >= words && region.launches_left > 0) {
             return Ok(region);

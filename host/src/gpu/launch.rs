@@ -61,6 +61,7 @@ impl Gpu {
     }
 
     /// Checks a shape, and adds the collectives' scratch.
+    #[inline(never)]
     fn complete(&self, Shape { blocks, threads, shared_bytes }: Shape, max_threads: u32) -> Result<Shape> {
         let (max_threads, max_shared_bytes) = (max_threads.min(1024), self.device().shared_bytes - SCRATCH_BYTES);
         Err(Error::InvalidArgument(if !(threads.is_multiple_of(LANES) && (1..=max_threads).contains(&threads)) {
@@ -68,7 +69,9 @@ impl Gpu {
         } else if blocks > i32::MAX as u32 {
             format!("a launch may have at most {} blocks, not {blocks}", i32::MAX)
         } else if shared_bytes > max_shared_bytes {
-            format!("a block may have at most {max_shared_bytes} bytes of shared memory on this device, not {shared_bytes}")
+            format!(
+                "a block may have at most {max_shared_bytes} bytes of shared memory on this device, not {shared_bytes}"
+            )
         } else {
             return Ok(Shape { blocks, threads, shared_bytes: shared_bytes + SCRATCH_BYTES });
         }))

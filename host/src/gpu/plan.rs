@@ -60,7 +60,8 @@ impl Gpu {
         let rows = if rows_over(1) <= LONE_TILE_ROWS { rows_over(1) } else { rows_over(self.device().multiprocessors) };
         let rows = (rows | 1).min(most_rows);
 
-        let (tiles, bytes) = (chunks.div_ceil((threads * rows) as usize).max(1), Tile::<T>::shared_bytes(threads, rows));
+        let (tiles, bytes) =
+            (chunks.div_ceil((threads * rows) as usize).max(1), Tile::<T>::shared_bytes(threads, rows));
         let shape = Shape::new(self.blocks(tuning.blocks, tiles), threads).with_shared_bytes(bytes);
         Ok(TilePlan { shape, rows, tiles, lookahead: (tuning.lookahead_kib as usize * 1024 / bytes) as u32 })
     }

@@ -34,7 +34,12 @@ impl Slot {
     /// The slot was leased for a `T`, and went to a kernel as an `Outcome<T>`.
     pub unsafe fn poll<T: Copy>(&self) -> Option<Report<T>> {
         // SAFETY: the mirror has those words, and kernels write each of them atomically.
-        unsafe { Outcome::poll(slice::from_raw_parts(self.mirror.0.cast::<AtomicU64>(), Outcome::<T>::MIRROR_WORDS), self.tag) }
+        unsafe {
+            Outcome::poll(
+                slice::from_raw_parts(self.mirror.0.cast::<AtomicU64>(), Outcome::<T>::MIRROR_WORDS),
+                self.tag,
+            )
+        }
     }
 }
 
@@ -75,6 +80,7 @@ impl Gpu {
         self.lease_bytes(Outcome::<T>::MIRROR_WORDS * size_of::<AtomicU64>())
     }
 
+    #[inline(never)]
     fn lease_bytes(&self, bytes: usize) -> Result<Arc<Slot>> {
         let bytes = bytes.next_power_of_two().max(SMALLEST_SLOT_BYTES);
         let size = (bytes / SMALLEST_SLOT_BYTES).ilog2() as usize;
@@ -83,18 +89,26 @@ impl Gpu {
             if let Some(slot) = results.free[size].pop() {
                 return Ok(Arc::new(Slot { tag: slot.tag + 1, ..slot }));
             }
-            let (device, mirror) = (Allocation::zeroed::<u8>(self.backend(), SLAB_BYTES)?, Mapped::new(self.backend(), SLAB_BYTES)?);
-            let slot = |offset| Slot { device: device.start().plus(offset), mirror: mirror.start().plus(offset), tag: 0, size };
+            let (device, mirror) =
+                (Allocation::zeroed::<u8>(self.backend(), SLAB_BYTES)?, Mapped::new(self.backend(), SLAB_BYTES)?);
+            let slot = |offset| Slot {
+                device: device.start().plus(offset),
+                mirror: mirror.start().plus(offset),
+                tag: 0,
+                size,
+            };
             results.free[size].extend((0..SLAB_BYTES).step_by(bytes).map(slot));
             results.slabs.push((device, mirror));
         }
     }
 
+    #[inline(never)]
     pub(crate) fn release(&self, slot: Arc<Slot>) {
         self.queue.results.lock().release(slot);
     }
 
     /// Makes sure that a queued kernel's failure is returned, even if nobody asks for its result.
+    #[inline(never)]
     pub(crate) fn watch(&self, slot: Arc<Slot>) {
         let mut results = self.queue.results.lock();
         results.collect_faults();
@@ -102,6 +116,7 @@ impl Gpu {
     }
 
     /// The first failure in finished work that has not been returned yet.
+    #[inline(never)]
     pub(crate) fn take_fault(&self) -> Result<()> {
         let mut results = self.queue.results.lock();
         results.collect_faults();
@@ -118,7 +133,8 @@ impl Gpu {
                 spin_loop();
             }
             if self.backend().is_idle()? {
-                return poll().ok_or(Error::FaultyKernel { kernel: "unknown", problem: "it ended without a result".into() });
+                return poll()
+                    .ok_or(Error::FaultyKernel { kernel: "unknown", problem: "it ended without a result".into() });
             }
         }
     }

@@ -24,6 +24,7 @@ impl Allocation {
         Ok(memory)
     }
 
+    #[inline(never)]
     fn with_bytes(backend: &Arc<dyn Backend>, bytes: u128) -> Result<Self> {
         let rounded = bytes.max(1).next_multiple_of(VECTOR_BYTES as u128);
         let bytes = isize::try_from(rounded).map_err(|_| Error::OutOfMemory { bytes })? as usize;

@@ -13,7 +13,11 @@ pub struct Counted<T> {
 impl<T: Item> Counted<T> {
     /// # Safety
     /// `write` queues work that writes as many items as it counts, or fails, and reads none.
-    pub(crate) unsafe fn new(gpu: &Gpu, capacity: usize, write: impl FnOnce(SliceMut<'_, T>) -> Result<Scalar<usize>>) -> Result<Self> {
+    pub(crate) unsafe fn new(
+        gpu: &Gpu,
+        capacity: usize,
+        write: impl FnOnce(SliceMut<'_, T>) -> Result<Scalar<usize>>,
+    ) -> Result<Self> {
         // SAFETY: the items past the count are never shown.
         let mut items = unsafe { DeviceVec::unwritten(gpu, capacity)? };
         Ok(Self { count: write((&mut items).into())?, items })

@@ -46,7 +46,8 @@ impl<T: Item> Scalar<T> {
     /// The result of a kernel that always has a value.
     pub(crate) fn required(gpu: &Gpu, launch: impl FnOnce(Outcome<'_, T>) -> Result<()>) -> Result<Self> {
         // SAFETY: the kernel gets an `Outcome<T>`.
-        let poll = |slot: &Slot| Some(unsafe { poll::<T>(slot) }?.map(|value| value.expect("the kernel always has a value")));
+        let poll =
+            |slot: &Slot| Some(unsafe { poll::<T>(slot) }?.map(|value| value.expect("the kernel always has a value")));
         Self::from_kernel(gpu, poll, launch)
     }
 }

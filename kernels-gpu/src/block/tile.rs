@@ -80,7 +80,8 @@ impl<'k, T: Copy> Tile<'k, T> {
                 #[inline(always)]
                 |row| {
                     if row.present {
-                        Chunk::from_fn(row.len, |index| row.item(index)).store_aligned(self.address(row.offset), row.len);
+                        Chunk::from_fn(row.len, |index| row.item(index))
+                            .store_aligned(self.address(row.offset), row.len);
                     }
                 },
             );
@@ -183,7 +184,14 @@ impl<'k, T: Copy> Tile<'k, T> {
 
     /// Writes the part's items `from..end` in chunks of `len`, which are aligned in the sink.
     #[inline(always)]
-    unsafe fn store_chunks<const ALIGNED: bool>(&self, sink: &impl Sink<Item = T>, start: usize, from: u32, end: u32, len: usize) {
+    unsafe fn store_chunks<const ALIGNED: bool>(
+        &self,
+        sink: &impl Sink<Item = T>,
+        start: usize,
+        from: u32,
+        end: u32,
+        len: usize,
+    ) {
         let mut offset = from + self.block.warp().lane() * len as u32;
         while offset < end {
             let address = self.address(offset);
@@ -204,7 +212,11 @@ impl<'k, T: Copy> Tile<'k, T> {
         // SAFETY: the items are in the part, each chunk at a multiple of its length.
         unsafe {
             while offset + Self::CHUNK_LEN <= end {
-                visit(self.address(offset), Chunk::load_aligned(self.address(offset), Chunk::<T>::LEN), Chunk::<T>::LEN);
+                visit(
+                    self.address(offset),
+                    Chunk::load_aligned(self.address(offset), Chunk::<T>::LEN),
+                    Chunk::<T>::LEN,
+                );
                 offset += Self::CHUNK_LEN;
             }
             while Self::CHUNK_LEN > 1 && offset < end {

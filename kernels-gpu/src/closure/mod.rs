@@ -4,6 +4,7 @@ use crate::{
     Argument, Fingerprint, Plain,
     ops::{BinaryOp, Compare, UnaryOp},
 };
+use core::marker::PhantomData;
 
 // A file of its own, since stable Rust rejects `auto trait` even where `cfg` removes it.
 #[cfg(target_os = "cuda")]
@@ -23,44 +24,81 @@ impl<T: ?Sized> DeviceSafe for T {}
 /// it sees the initial value of a `static`, whatever the host has stored there since, and integer overflow wraps.
 #[macro_export]
 macro_rules! gpu {
-    ($closure:expr $(,)?) => {
+    ($($closure:tt)+) => {
         'closure: {
-            // Never taken. It fixes the block's type first, so the closure's parameter types are inferred from its use.
+            let item = ::core::marker::PhantomData;
+            // Never taken. It gives the block its type, and so the item's, before the closure's body is checked.
             if false {
-                break 'closure $crate::closure::Closure::infer();
+                break 'closure $crate::closure::Closure::infer(item);
             }
-            $crate::closure::Closure::<
-                { line!() },
-                { column!() },
-                { $crate::Fingerprint::of::<()>().text(stringify!($closure)).finish() },
-                _,
-            >::new($closure)
+            $crate::__constructor!($($closure)+)(item, $($closure)+)
         }
     };
 }
 
-/// What [`gpu!`] returns. The constants give it a name of its own, which two closures in one function lack.
-#[derive(Clone, Copy)]
-pub struct Closure<const LINE: u32, const COLUMN: u32, const TEXT: u64, F>(F);
+/// Picks the constructor that tells rustc the closure's signature, and tags it with where it stands and what it says.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __constructor {
+    (@$constructor:ident $($closure:tt)+) => {
+        $crate::closure::Closure::<
+            { line!() },
+            { column!() },
+            { $crate::Fingerprint::of::<()>().text(stringify!($($closure)+)).finish() },
+            _,
+            _,
+        >::$constructor
+    };
+    ($(move)? |$item:pat_param| $($body:tt)+) => { $crate::__constructor!(@unary $item $($body)+) };
+    ($(move)? |$left:pat_param, $right:pat_param| $($body:tt)+) => {
+        $crate::__constructor!(@binary $left $right $($body)+)
+    };
+    ($(move)? |$left:tt: $type:ty, $($rest:tt)+) => { $crate::__constructor!(@binary $left $type $($rest)+) };
+    ($($annotated:tt)+) => { $crate::__constructor!(@annotated $($annotated)+) };
+}
 
-impl<const L: u32, const C: u32, const H: u64, F: Plain> Closure<L, C, H, F> {
-    #[doc(hidden)]
-    pub fn new(closure: F) -> Self {
-        Self(closure)
+/// What [`gpu!`] returns. The constants give it a name of its own, which two closures in one function lack.
+pub struct Closure<const LINE: u32, const COLUMN: u32, const TEXT: u64, T, F>(F, PhantomData<fn(T)>);
+
+#[doc(hidden)]
+impl<const L: u32, const C: u32, const H: u64, T, F: Plain> Closure<L, C, H, T, F> {
+    pub fn unary<U>(item: PhantomData<T>, closure: F) -> Self
+    where
+        F: Fn(T) -> U,
+    {
+        Self::annotated(item, closure)
     }
 
-    #[doc(hidden)]
-    pub fn infer() -> Self {
+    pub fn binary<U>(item: PhantomData<T>, closure: F) -> Self
+    where
+        F: Fn(T, T) -> U,
+    {
+        Self::annotated(item, closure)
+    }
+
+    pub fn annotated(_item: PhantomData<T>, closure: F) -> Self {
+        Self(closure, PhantomData)
+    }
+
+    pub fn infer(_item: PhantomData<T>) -> Self {
         unreachable!()
     }
 }
 
+impl<const L: u32, const C: u32, const H: u64, T, F: Copy> Copy for Closure<L, C, H, T, F> {}
+
+impl<const L: u32, const C: u32, const H: u64, T, F: Copy> Clone for Closure<L, C, H, T, F> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
 // SAFETY: a `Plain` closure points to nothing.
-unsafe impl<const L: u32, const C: u32, const H: u64, F: Plain> Argument for Closure<L, C, H, F> {
+unsafe impl<const L: u32, const C: u32, const H: u64, T, F: Plain> Argument for Closure<L, C, H, T, F> {
     const FINGERPRINT: Fingerprint = Fingerprint::of::<F>();
 }
 
-impl<const L: u32, const C: u32, const H: u64, T, U, F: Fn(T) -> U + Copy> UnaryOp<T> for Closure<L, C, H, F> {
+impl<const L: u32, const C: u32, const H: u64, T, U, F: Fn(T) -> U + Copy> UnaryOp<T> for Closure<L, C, H, T, F> {
     type Output = U;
 
     #[inline(always)]
@@ -69,14 +107,14 @@ impl<const L: u32, const C: u32, const H: u64, T, U, F: Fn(T) -> U + Copy> Unary
     }
 }
 
-impl<const L: u32, const C: u32, const H: u64, T, F: Fn(T, T) -> T + Copy> BinaryOp<T> for Closure<L, C, H, F> {
+impl<const L: u32, const C: u32, const H: u64, T, F: Fn(T, T) -> T + Copy> BinaryOp<T> for Closure<L, C, H, T, F> {
     #[inline(always)]
     fn combine(&self, left: T, right: T) -> T {
         self.0(left, right)
     }
 }
 
-impl<const L: u32, const C: u32, const H: u64, T, F: Fn(T, T) -> bool + Copy> Compare<T> for Closure<L, C, H, F> {
+impl<const L: u32, const C: u32, const H: u64, T, F: Fn(T, T) -> bool + Copy> Compare<T> for Closure<L, C, H, T, F> {
     #[inline(always)]
     fn holds(&self, left: T, right: T) -> bool {
         self.0(left, right)

@@ -1,4 +1,4 @@
-use super::{spans::Spans};
+use super::spans::Spans;
 use crate::{
     Argument,
     block::Block,
@@ -37,7 +37,9 @@ unsafe impl<S: Source, K: Sink<Item = S::Item>> Kernel for Copy<S, K> {
         let chunk_len = moving_len::<S, S::Item>();
         let head = self.sink.items_until_aligned(0, 2 * Chunk::<S::Item>::LEN);
         let index = block.global_thread();
-        if index < head && let Some(item) = self.source.get(block, index) {
+        if index < head
+            && let Some(item) = self.source.get(block, index)
+        {
             self.sink.set(block, index, item);
         }
 

@@ -5,8 +5,8 @@ use crate::{
     kernel::Kernel,
     ops::Compare,
     source::{Source, reading_len},
-    warp::Row,
     tuning::max_threads,
+    warp::Row,
 };
 
 /// Finds the item that comes first in an order, and its index. Among ties the lowest index wins.

@@ -41,7 +41,8 @@ unsafe impl<S: Source<Item = bool>> Kernel for Find<'_, S> {
                     #[inline(always)]
                     |row| {
                         if row.present {
-                            let matches = (0..row.len).fold(0u32, |bits, index| bits | u32::from(row.item(index)) << index);
+                            let matches =
+                                (0..row.len).fold(0u32, |bits, index| bits | u32::from(row.item(index)) << index);
                             if matches != 0 {
                                 first = first.min(row.start + matches.trailing_zeros() as usize);
                             }

@@ -67,7 +67,12 @@ impl<'k, T: Copy> Chain<'k, T> {
     /// Every block starts one, and calls `next` and `prefix` in turn until `next` returns `None`. The tiling is as its
     /// fields say, and a lone tile has a lone block.
     #[inline(always)]
-    pub(super) unsafe fn start<I: Copy>(block: Block<'k>, tiling: Tiling, tile: &Tile<'k, I>, source: &impl Source) -> Self {
+    pub(super) unsafe fn start<I: Copy>(
+        block: Block<'k>,
+        tiling: Tiling,
+        tile: &Tile<'k, I>,
+        source: &impl Source,
+    ) -> Self {
         let launch = tiling.control.join(block);
         let mut ticket = 0;
         if tiling.tiles > 1 {
@@ -125,7 +130,8 @@ impl<'k, T: Copy> Chain<'k, T> {
     unsafe fn look_back(&self, tile: usize, total: T, op: impl BinaryOp<T>) -> Option<T> {
         let (warp, lane) = (self.block.warp(), self.block.warp().lane());
         let (group, place) = (tile / GROUP, (tile % GROUP) as u32);
-        let group_entry = |group: usize, running: bool| self.tiling.tiles.next_multiple_of(GROUP) + 2 * group + usize::from(running);
+        let group_entry =
+            |group: usize, running: bool| self.tiling.tiles.next_multiple_of(GROUP) + 2 * group + usize::from(running);
         let publish = |entry: usize, value: T| {
             if lane == 0 {
                 // SAFETY: a tile publishes only its own entry and, if it closes a group, that group's.
@@ -137,7 +143,8 @@ impl<'k, T: Copy> Chain<'k, T> {
 
         // Each lane watches one earlier tile of this group, and one entry of an earlier group.
         let watched_tile = (lane < place).then(|| group * GROUP + lane as usize);
-        let watched_group = group.checked_sub(1 + (lane % WINDOW) as usize).map(|group| group_entry(group, lane >= WINDOW));
+        let watched_group =
+            group.checked_sub(1 + (lane % WINDOW) as usize).map(|group| group_entry(group, lane >= WINDOW));
         let poll = |entry: Option<usize>, seen: Option<T>| match (entry, seen) {
             // SAFETY: both are entries of tiles before this one.
             (Some(entry), None) => unsafe { self.board.peek(entry) },

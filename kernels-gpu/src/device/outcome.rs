@@ -3,9 +3,9 @@
 use crate::{
     Access, Argument, Buffer, Fingerprint, Item, Owner,
     arch::{self, Address, Global, Tagged, Word},
+    block::Block,
     chunk::{self, Chunk},
     source::{Slice, Source},
-    block::Block,
 };
 use core::{
     marker::PhantomData,
@@ -127,7 +127,9 @@ impl Outcome<'_, usize> {
     #[inline(always)]
     pub(super) unsafe fn set_count(&self, needed: usize, len: usize) {
         // SAFETY: the caller's promise, which is that of `set`.
-        unsafe { if needed <= len { self.set(Some(needed)) } else { self.fail(Fault::OutputTooShort { needed, len }, len) } }
+        unsafe {
+            if needed <= len { self.set(Some(needed)) } else { self.fail(Fault::OutputTooShort { needed, len }, len) }
+        }
     }
 }
 

@@ -30,7 +30,8 @@ unsafe impl<S: Source<Item: Item>, Op: BinaryOp<S::Item> + Argument> Kernel for 
     fn run(&self, block: Block<'_>) {
         // SAFETY: the host has sized the control memory.
         let gather = unsafe { Gather::start(block, self.control) };
-        let share = if const { Op::COMMUTATIVE } { self.reduce_in_any_order(block) } else { self.reduce_in_order(block) };
+        let share =
+            if const { Op::COMMUTATIVE } { self.reduce_in_any_order(block) } else { self.reduce_in_order(block) };
         // SAFETY: one thread delivers.
         gather.finish(share, self.op, |total| unsafe {
             self.total.set(self.op.combine_present(self.initial.get(block), total));

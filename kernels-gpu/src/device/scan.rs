@@ -40,7 +40,9 @@ pub struct Scan<'a, S: Source, K, Op> {
 }
 
 // SAFETY: a block's threads share each tile and reach its collectives together; only that block touches its items.
-unsafe impl<S: Source<Item: Item>, K: Sink<Item = S::Item>, Op: BinaryOp<S::Item> + Argument> Kernel for Scan<'_, S, K, Op> {
+unsafe impl<S: Source<Item: Item>, K: Sink<Item = S::Item>, Op: BinaryOp<S::Item> + Argument> Kernel
+    for Scan<'_, S, K, Op>
+{
     const MAX_THREADS: u32 = max_threads::<S::Item>();
 
     #[inline(always)]

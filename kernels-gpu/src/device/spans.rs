@@ -23,7 +23,9 @@ impl<'k> Spans<'k> {
     #[inline(always)]
     pub fn new(block: Block<'k>, start: usize, rows: u32, chunk_len: usize) -> Self {
         let len = rows * LANES * chunk_len as u32;
-        let before = |block_index: u32, warp: u32| (block_index as usize * block.warps() as usize + warp as usize) * len as usize;
+        let before = |block_index: u32, warp: u32| {
+            (block_index as usize * block.warps() as usize + warp as usize) * len as usize
+        };
         let (offset, round_len) = (before(block.index(), block.warp().index()), before(block.blocks(), 0));
         Self { warp: block.warp(), chunk_len, len, round: start, offset, round_len }
     }
@@ -47,6 +49,12 @@ impl<'k> Spans<'k> {
     #[inline(always)]
     pub unsafe fn read_all<S: Source>(mut self, source: &S, mut visit: impl FnMut(Row<'_, S>)) {
         // SAFETY: the caller's promise.
-        while unsafe { self.read_round(source, #[inline(always)] |row| visit(row)) } {}
+        while unsafe {
+            self.read_round(
+                source,
+                #[inline(always)]
+                |row| visit(row),
+            )
+        } {}
     }
 }

@@ -1,7 +1,10 @@
 //! Sources that are computed from the index, and take no memory.
 
 use super::Source;
-use crate::{Argument, Item, ops::{Primitive, Progression}};
+use crate::{
+    Argument, Item,
+    ops::{Primitive, Progression},
+};
 use core::ops::RangeBounds;
 use num_traits::PrimInt;
 

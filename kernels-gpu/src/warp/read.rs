@@ -51,7 +51,14 @@ impl Warp<'_> {
     /// `chunk_len` is a power of two within the source's `CHUNK_LEN`, and at most 32.
     #[doc(hidden)]
     #[inline(always)]
-    pub unsafe fn read<S: Source>(self, source: &S, start: usize, len: u32, chunk_len: usize, mut visit: impl FnMut(Row<'_, S>)) {
+    pub unsafe fn read<S: Source>(
+        self,
+        source: &S,
+        start: usize,
+        len: u32,
+        chunk_len: usize,
+        mut visit: impl FnMut(Row<'_, S>),
+    ) {
         let len = source.len().saturating_sub(start).min(len as usize) as u32;
         let whole = len - len % chunk_len as u32;
         // SAFETY: those items exist, and the caller's promise.
@@ -88,7 +95,14 @@ impl Warp<'_> {
             for row in 0..ROWS {
                 if from + row as u32 * row_len < end {
                     let offset = offsets[row];
-                    visit(Row { source, fetched: &fetched[row], start: starts[row], offset, len, present: offset < end });
+                    visit(Row {
+                        source,
+                        fetched: &fetched[row],
+                        start: starts[row],
+                        offset,
+                        len,
+                        present: offset < end,
+                    });
                 }
             }
             from += ROWS as u32 * row_len;

@@ -19,7 +19,12 @@ impl Warp<'_> {
 
     /// A butterfly: at each step, neighbouring groups of lanes swap totals and become one group.
     #[inline(always)]
-    unsafe fn reduce_present<T: Copy, Op: BinaryOp<T>>(self, mut total: Option<T>, present: Present, op: Op) -> Option<T> {
+    unsafe fn reduce_present<T: Copy, Op: BinaryOp<T>>(
+        self,
+        mut total: Option<T>,
+        present: Present,
+        op: Op,
+    ) -> Option<T> {
         for step in 0..STEPS {
             let size = 1 << step;
             let partner = self.lane() ^ size;
@@ -27,7 +32,8 @@ impl Warp<'_> {
             let partners_group = ((1 << size) - 1) << (partner & !(size - 1));
             // SAFETY: a group with an item has a total, and `present` is true to the lanes.
             let theirs = present.among(partners_group).then(|| unsafe { chunk.get(0) });
-            let (left, right) = if Op::COMMUTATIVE || self.lane() < partner { (total, theirs) } else { (theirs, total) };
+            let (left, right) =
+                if Op::COMMUTATIVE || self.lane() < partner { (total, theirs) } else { (theirs, total) };
             total = op.combine_present(left, right);
         }
         total

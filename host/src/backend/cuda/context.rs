@@ -114,7 +114,8 @@ impl Context {
         }
         let handle = compile(image.kernel, &image.ptx())?;
         // SAFETY: the module was just loaded, and nothing has run from it.
-        let function = unsafe { self.prepare(handle, image, stream).inspect_err(|_| _ = driver::cuModuleUnload(handle))? };
+        let function =
+            unsafe { self.prepare(handle, image, stream).inspect_err(|_| _ = driver::cuModuleUnload(handle))? };
         modules.insert((image.key, arch), Module { handle, function, kernel: image.kernel });
         Ok(function)
     }
@@ -125,7 +126,11 @@ impl Context {
         // SAFETY: each call gets valid handles and places. The builder gives the panic record two `u64`s.
         unsafe {
             call!(cuModuleGetFunction(&mut function, module, entry.as_ptr()))?;
-            call!(cuFuncSetAttribute(function, driver::FUNCTION_MAX_DYNAMIC_SHARED_BYTES, self.device.shared_bytes as i32))?;
+            call!(cuFuncSetAttribute(
+                function,
+                driver::FUNCTION_MAX_DYNAMIC_SHARED_BYTES,
+                self.device.shared_bytes as i32
+            ))?;
             let status = driver::cuModuleGetGlobal_v2(&mut record, ptr::null_mut(), module, c"warpfold_panic".as_ptr());
             if status != Status::NOT_FOUND {
                 status.check("cuModuleGetGlobal_v2")?;
@@ -163,7 +168,8 @@ pub fn compile(kernel: &str, ptx: &str) -> Result<CUmodule> {
     let options = [driver::JIT_ERROR_LOG, driver::JIT_ERROR_LOG_BYTES];
     let mut values = [log.as_mut_ptr().cast(), ptr::without_provenance_mut(log.len() - 1)];
     // SAFETY: the text ends in a NUL, and the log has the room that the options claim.
-    let status = unsafe { driver::cuModuleLoadDataEx(&mut module, text.as_ptr(), 2, options.as_ptr(), values.as_mut_ptr()) };
+    let status =
+        unsafe { driver::cuModuleLoadDataEx(&mut module, text.as_ptr(), 2, options.as_ptr(), values.as_mut_ptr()) };
     if !status.is_about_image() {
         return status.check("cuModuleLoadDataEx").map(|()| module);
     }
@@ -189,10 +195,15 @@ fn find_device(ordinal: u32) -> Result<(cust::device::Device, Device)> {
     let found = cust::device::Device::get_device(ordinal).map_err(query_failed)?;
     let attribute = |attribute| found.get_attribute(attribute).map_err(query_failed);
     let name = found.name().map_err(query_failed)?;
-    let arch = match (attribute(DeviceAttribute::ComputeCapabilityMajor)?, attribute(DeviceAttribute::ComputeCapabilityMinor)?) {
+    let arch = match (
+        attribute(DeviceAttribute::ComputeCapabilityMajor)?,
+        attribute(DeviceAttribute::ComputeCapabilityMinor)?,
+    ) {
         (9.., _) => Arch::Sm90,
         (8, _) | (7, 5..) => Arch::Sm75,
-        (major, minor) => return no_gpu(format!("{name} has compute capability {major}.{minor}; use one with 7.5 or more")),
+        (major, minor) => {
+            return no_gpu(format!("{name} has compute capability {major}.{minor}; use one with 7.5 or more"));
+        }
     };
     let mut shared_bytes = 0;
     // SAFETY: the place is valid.

@@ -109,7 +109,12 @@ unsafe extern "C" {
     ) -> Status;
     pub fn cuModuleUnload(module: CUmodule) -> Status;
     pub fn cuModuleGetFunction(function: *mut CUfunction, module: CUmodule, name: *const c_char) -> Status;
-    pub fn cuModuleGetGlobal_v2(start: *mut *mut u8, bytes: *mut usize, module: CUmodule, name: *const c_char) -> Status;
+    pub fn cuModuleGetGlobal_v2(
+        start: *mut *mut u8,
+        bytes: *mut usize,
+        module: CUmodule,
+        name: *const c_char,
+    ) -> Status;
     pub fn cuFuncSetAttribute(function: CUfunction, attribute: c_int, value: c_int) -> Status;
     pub fn cuLaunchKernel(
         function: CUfunction,

@@ -32,7 +32,9 @@ impl Cuda {
         let mut stream = ptr::null_mut();
         context.bind()?;
         // SAFETY: the place is valid.
-        unsafe { call!(cuStreamCreate(&mut stream, driver::STREAM_NON_BLOCKING)).map_err(|error| context.explain(error))? };
+        unsafe {
+            call!(cuStreamCreate(&mut stream, driver::STREAM_NON_BLOCKING)).map_err(|error| context.explain(error))?
+        };
         Ok(Self { device: context.device.clone(), context, stream, functions: Lock::default() })
     }
 
@@ -131,7 +133,19 @@ unsafe impl Backend for Cuda {
         self.bound(|| unsafe {
             let (function, shared_bytes) = (self.function(launch)?, shape.shared_bytes as u32);
             let (parameters, extra) = (parameters.as_ptr(), ptr::null());
-            call!(cuLaunchKernel(function, shape.blocks, 1, 1, shape.threads, 1, 1, shared_bytes, self.stream, parameters, extra))
+            call!(cuLaunchKernel(
+                function,
+                shape.blocks,
+                1,
+                1,
+                shape.threads,
+                1,
+                1,
+                shared_bytes,
+                self.stream,
+                parameters,
+                extra
+            ))
         })
     }
 

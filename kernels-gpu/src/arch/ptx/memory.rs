@@ -135,12 +135,16 @@ pub(crate) unsafe fn prefetch(lane: u32, start: Global, bytes: u32) {
     #[cfg(target_feature = "sm_90")]
     if lane == 0 && bytes > 0 {
         // SAFETY: the range is aligned, and within the vectors that the caller's range touches.
-        unsafe { asm!("cp.async.bulk.prefetch.L2.global [{}], {};", in(reg64) start.0, in(reg32) bytes, options(nostack, readonly)) };
+        unsafe {
+            asm!("cp.async.bulk.prefetch.L2.global [{}], {};", in(reg64) start.0, in(reg32) bytes, options(nostack, readonly))
+        };
     }
     #[cfg(not(target_feature = "sm_90"))]
     for offset in (lane * 128..bytes).step_by(32 * 128) {
         // SAFETY: the address is within the vectors that the caller's range touches.
-        unsafe { asm!("prefetch.global.L2 [{}];", in(reg64) start.plus(offset as usize).0, options(nostack, readonly)) };
+        unsafe {
+            asm!("prefetch.global.L2 [{}];", in(reg64) start.plus(offset as usize).0, options(nostack, readonly))
+        };
     }
 }
 
