@@ -47,9 +47,9 @@ pub enum Error {
     #[error("out of GPU memory: {bytes} bytes were needed")]
     OutOfMemory { bytes: u128 },
 
-    /// A source has more items than any algorithm takes.
-    #[error("a source may have at most {} items, and this one has {len} or more", isize::MAX)]
-    TooLong { len: usize },
+    /// A source has more items than the algorithm takes.
+    #[error("this algorithm takes at most {limit} items, and the source has {len} or more")]
+    TooLong { len: usize, limit: usize },
 
     /// Two sequences should be equally long.
     #[error("the lengths {left} and {right} should be equal")]

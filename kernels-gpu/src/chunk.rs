@@ -44,6 +44,13 @@ impl<T: Copy> Chunk<T> {
         chunk
     }
 
+    /// A chunk of one item, or of none.
+    #[inline(always)]
+    pub fn of_optional(item: Option<T>) -> Self {
+        // Leaving it undefined, rather than zero, spares a select for each word.
+        item.map_or(Self { item: MaybeUninit::uninit() }, Self::of)
+    }
+
     /// A chunk of `item(0)` to `item(len - 1)`.
     #[inline(always)]
     pub fn from_fn(len: usize, mut item: impl FnMut(usize) -> T) -> Self {
@@ -120,17 +127,18 @@ impl<T: Copy> Chunk<T> {
         unsafe { Self::load_pieces(address, len, Self::access_bytes(len)) }
     }
 
-    /// Loads `len` items from each address, starting all loads before it waits for any.
+    /// Loads `len` items from each of `offsets` items past `start`. It starts all loads before it waits for any.
     ///
     /// # Safety
-    /// As for `load_aligned`. The addresses need only suit a `T`, but are whole chunks apart.
+    /// As for `load_aligned`. `start` need only suit a `T`, but the offsets are multiples of `len`.
     #[inline(always)]
-    pub unsafe fn load<const N: usize>(addresses: [impl Address; N], len: usize) -> [Self; N] {
+    pub unsafe fn load<const N: usize>(start: impl Address, offsets: [u32; N], len: usize) -> [Self; N] {
+        let addresses = offsets.map(|offset| start.plus(offset as usize * size_of::<T>()));
         let (widest, bytes) = (Self::access_bytes(len), len * size_of::<T>());
         let mut chunks = [Self::empty(); N];
         // SAFETY: the caller's promise, and each branch's accesses are aligned.
         unsafe {
-            if widest <= align_of::<T>() || addresses[0].misalignment(widest) == 0 {
+            if widest <= align_of::<T>() || start.misalignment(widest) == 0 {
                 for row in 0..N {
                     chunks[row] = Self::load_aligned(addresses[row], len);
                 }
@@ -139,7 +147,7 @@ impl<T: Copy> Chunk<T> {
                     chunks[row] = Self::load_pieces(addresses[row], len, align_of::<T>().min(widest));
                 }
             } else {
-                let skew = addresses[0].misalignment(4);
+                let skew = start.misalignment(4);
                 for row in 0..N {
                     chunks[row] = Self::load_skewed(addresses[row].minus(skew), bytes / 4, skew);
                 }
@@ -230,7 +238,7 @@ impl<T: Copy> Chunk<T> {
 #[inline(always)]
 pub unsafe fn read<T: Copy>(address: impl Address) -> T {
     // SAFETY: the caller's promise.
-    unsafe { Chunk::<T>::load([address], 1)[0].get(0) }
+    unsafe { Chunk::<T>::load(address, [0], 1)[0].get(0) }
 }
 
 /// Writes an item at `address`.

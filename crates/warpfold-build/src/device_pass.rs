@@ -13,8 +13,10 @@ use std::{
     process::Command,
 };
 
-const FLAGS: [&str; 7] = [
-    // Jump threading duplicates barriers (rust-lang/rust#137086).
+const FLAGS: &[&str] = &[
+    // rustc marks no function convergent, so LLVM would copy a call that holds a barrier into both arms of a branch.
+    "-Cllvm-args=-force-attribute=convergent",
+    // So would MIR jump threading (rust-lang/rust#137086).
     "-Zmir-enable-passes=-JumpThreading",
     // Rust has no unroll pragma, and a loop left rolled moves its register array to local memory.
     "-Cllvm-args=-unroll-threshold=2000",

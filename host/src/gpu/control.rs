@@ -38,6 +38,8 @@ impl Gpu {
         }
         let words = words.checked_next_power_of_two().unwrap_or(words).max(FIRST_WORDS);
         let memory = Allocation::zeroed::<u8>(self.backend(), Control::bytes(words))?;
+        // SAFETY: the region is larger than its header.
+        unsafe { self.backend().upload(Control::HEADER.as_ptr(), memory.start().0, Control::HEADER.len())? };
         Ok(Region { memory, words, launches_left: Control::MAX_LAUNCHES })
     }
 }

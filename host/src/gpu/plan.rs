@@ -25,7 +25,7 @@ pub(crate) struct SpanPlan {
 pub(crate) struct TilePlan {
     pub shape: Shape,
     pub rows: u32,
-    pub tiles: usize,
+    pub tiles: u32,
     lookahead: u32,
 }
 
@@ -63,7 +63,10 @@ impl Gpu {
         let (tiles, bytes) =
             (chunks.div_ceil((threads * rows) as usize).max(1), Tile::<T>::shared_bytes(threads, rows));
         let shape = Shape::new(self.blocks(tuning.blocks, tiles), threads).with_shared_bytes(bytes);
-        Ok(TilePlan { shape, rows, tiles, lookahead: (tuning.lookahead_kib as usize * 1024 / bytes) as u32 })
+        let lookahead = (tuning.lookahead_kib as usize * 1024 / bytes).min(i32::MAX as usize) as u32;
+        let limit = i32::MAX as usize * Tile::<T>::capacity(threads, rows) as usize;
+        let tiles = i32::try_from(tiles).map_err(|_| Error::TooLong { len: source.len(), limit })? as u32;
+        Ok(TilePlan { shape, rows, tiles, lookahead })
     }
 
     fn blocks(&self, per_multiprocessor: u32, useful: usize) -> u32 {
@@ -75,7 +78,7 @@ impl Gpu {
 pub(crate) fn checked_len(source: &impl Source) -> Result<usize> {
     match (source.mismatch(), source.len()) {
         (Some((left, right)), _) => Err(Error::LengthMismatch { left, right }),
-        (None, len) if len > isize::MAX as usize => Err(Error::TooLong { len }),
+        (None, len) if len > isize::MAX as usize => Err(Error::TooLong { len, limit: isize::MAX as usize }),
         (None, len) => Ok(len),
     }
 }

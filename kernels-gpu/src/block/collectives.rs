@@ -4,7 +4,7 @@ use super::{Block, Shared};
 use crate::{
     arch::LANES,
     ops::{BinaryOp, Sum},
-    warp::{Ranked, Scanned},
+    warp::{Packed, Ranked, Scanned},
 };
 
 impl Block<'_> {
@@ -41,12 +41,13 @@ impl Block<'_> {
     pub fn scan_partial<T: Copy>(self, item: Option<T>, op: impl BinaryOp<T>) -> Scanned<T> {
         let warp = self.warp();
         let lanes = warp.scan_partial(item, op);
-        let warps = warp.scan_partial(self.across_warps(lanes.total), op);
-        let earlier_warps = warp.shuffle_partial(warps.exclusive, warp.index());
+        let warp_total = self.across_warps(lanes.total);
+        let warps = Packed::new(warp, warp_total).scan(op);
+        let earlier_warps = warps.last_of(warp.rank(warp_total.is_some() && warp.lane() < warp.index()).total);
         Scanned {
             exclusive: op.combine_present(earlier_warps, lanes.exclusive),
             inclusive: op.combine_present(earlier_warps, lanes.inclusive),
-            total: warps.total,
+            total: warps.last(),
         }
     }
 

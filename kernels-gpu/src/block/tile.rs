@@ -6,7 +6,7 @@ use crate::{
     sink::Sink,
     source::{Source, moving_len},
 };
-use core::marker::PhantomData;
+use core::{marker::PhantomData, mem::MaybeUninit};
 
 /// Consecutive items staged in shared memory: block load and store.
 ///
@@ -104,21 +104,22 @@ impl<'k, T: Copy> Tile<'k, T> {
                 #[inline(always)]
                 |row| {
                     let mut keep = 0u32;
-                    let mut items = [Chunk::<T>::empty(); 16];
+                    let mut items = [MaybeUninit::uninit(); 16];
                     if row.present {
                         for index in 0..row.len {
                             if let Some(item) = row.item(index) {
-                                (items[index], keep) = (Chunk::of(item), keep | 1 << index);
+                                (items[index], keep) = (MaybeUninit::new(item), keep | 1 << index);
                             }
                         }
                     }
                     let through = warp.inclusive_scan(keep.count_ones(), Sum);
                     let mut address = self.address(kept + through - keep.count_ones());
                     for index in 0..row.len {
-                        if keep >> index & 1 == 1 {
-                            items[index].store_aligned(address, 1);
-                            address = address.plus(size_of::<T>());
+                        let kept = keep >> index & 1 == 1;
+                        if kept {
+                            Chunk::of(items[index].assume_init()).store_aligned(address, 1);
                         }
+                        address = address.plus(usize::from(kept) * size_of::<T>());
                     }
                     kept += warp.shuffle(through, LANES - 1);
                 },
@@ -197,7 +198,7 @@ impl<'k, T: Copy> Tile<'k, T> {
             let address = self.address(offset);
             // SAFETY: the caller's promise.
             unsafe {
-                let chunk = if ALIGNED { Chunk::load_aligned(address, len) } else { Chunk::load([address], len)[0] };
+                let chunk = if ALIGNED { Chunk::load_aligned(address, len) } else { Chunk::load(address, [0], len)[0] };
                 sink.write(start + offset as usize, chunk, len);
             }
             offset += LANES * len as u32;

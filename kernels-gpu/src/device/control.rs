@@ -5,15 +5,16 @@
 
 use crate::{
     Argument,
-    arch::{self, Address, Atomic, Global, Scope, Tagged},
+    arch::{self, Address, Global, LANES, Tagged},
     block::Block,
     chunk::{self, Chunk},
+    warp::Warp,
 };
-use core::{marker::PhantomData, sync::atomic::Ordering::Relaxed};
+use core::marker::PhantomData;
 
-/// Byte offsets. The two counters have a cache line each, since one is written all the time and the other only read.
+/// Byte offsets. The ticket counter and the tag have a cache line each, since one is written all the time and the other only read.
 const TICKETS: usize = 0;
-const LAUNCHES: usize = 128;
+const TAG: usize = 128;
 const BOARDS: usize = 256;
 
 /// A stream's control memory.
@@ -24,6 +25,17 @@ impl Control {
     /// How many launches one region serves. After that its tags would repeat.
     pub const MAX_LAUNCHES: u32 = u32::MAX - 1;
 
+    /// What a new region starts with: no ticket drawn, and a tag that the zeroes after it do not carry.
+    pub const HEADER: [u8; BOARDS] = {
+        let mut header = [0; BOARDS];
+        let mut lane = 0;
+        while lane < LANES as usize {
+            header[TAG + 4 * lane] = 1;
+            lane += 1;
+        }
+        header
+    };
+
     /// The size of a region that has room for `words` tagged words.
     pub const fn bytes(words: usize) -> usize {
         words.saturating_mul(size_of::<Tagged>()).saturating_add(BOARDS)
@@ -32,7 +44,7 @@ impl Control {
     /// The region at `start`.
     ///
     /// # Safety
-    /// It was zeroed, has since served fewer than `MAX_LAUNCHES` launches and nothing else, one at a time, and is as
+    /// It began as `HEADER` and zeroes, has since served fewer than `MAX_LAUNCHES` launches and nothing else, one at a time, and is as
     /// large as the kernel that gets it asks.
     pub unsafe fn new(start: Global) -> Self {
         Self(start)
@@ -40,9 +52,11 @@ impl Control {
 
     /// Learns this launch's tag. It is kept on the device, so that a launch needs no argument that differs each time.
     #[inline(always)]
-    pub(super) fn join(self, _block: Block<'_>) -> Launch {
-        // SAFETY: the counter is in the region, and changes only once no block needs it.
-        Launch { control: self, tag: unsafe { chunk::read::<u32>(self.0.plus(LAUNCHES)) } + 1 }
+    pub(super) fn join(self, block: Block<'_>) -> Launch {
+        // Each lane has a copy. Given one address, ptxas would wait at once to move the value into a uniform register.
+        let address = self.0.plus(TAG + 4 * block.warp().lane() as usize);
+        // SAFETY: the tag is in the region, and changes only once no block needs it.
+        Launch { control: self, tag: unsafe { chunk::read(address) } }
     }
 }
 
@@ -54,18 +68,18 @@ pub(super) struct Launch {
 }
 
 impl Launch {
-    /// The next number from 0 up.
+    /// The next number from 0 up. The launch draws `last + 1` in all.
     #[inline(always)]
-    pub fn draw_ticket(self) -> usize {
-        self.tickets().fetch_add(1, Relaxed)
+    pub fn draw_ticket(self, last: u32) -> u32 {
+        // SAFETY: the counter is in the region.
+        unsafe { arch::draw_ticket(self.control.0.plus(TICKETS), last) }
     }
 
-    /// Readies the region for the next launch. One thread calls it, once all tickets are drawn and all tags are used.
+    /// Gives the next launch a new tag. One warp calls it, once this launch has no more use for its own.
     #[inline(always)]
-    pub fn finish(self) {
-        self.tickets().store(0, Relaxed);
-        // SAFETY: the counter is in the region, and no block needs it now.
-        unsafe { chunk::write(self.control.0.plus(LAUNCHES), self.tag) };
+    pub fn finish(self, warp: Warp<'_>) {
+        // SAFETY: the tag is in the region, and no block needs it now.
+        unsafe { chunk::write(self.control.0.plus(TAG + 4 * warp.lane() as usize), self.tag + 1) };
     }
 
     /// A board of `len` entries, `first_word` words into the region.
@@ -75,12 +89,6 @@ impl Launch {
     #[inline(always)]
     pub unsafe fn board<T: Copy>(self, first_word: usize, len: usize) -> Board<T> {
         Board { start: self.control.0.plus(Control::bytes(first_word)), len, tag: self.tag, entries: PhantomData }
-    }
-
-    #[inline(always)]
-    fn tickets(self) -> Atomic<'static, usize> {
-        // SAFETY: the counter is in the region, and only ever used atomically.
-        unsafe { Atomic::new(self.control.0.plus(TICKETS).0.cast(), Scope::Device) }
     }
 }
 

@@ -26,7 +26,7 @@ impl<'k, T: Copy> Gather<'k, T> {
     #[inline(always)]
     pub(super) unsafe fn start(block: Block<'k>, control: Control) -> Self {
         let launch = control.join(block);
-        let ticket = if block.thread() == 0 && block.blocks() > 1 { launch.draw_ticket() as u32 } else { 0 };
+        let ticket = if block.thread() == 0 && block.blocks() > 1 { launch.draw_ticket(block.blocks() - 1) } else { 0 };
         // SAFETY: the caller's promise.
         Self { block, launch, ticket, values: unsafe { launch.board(SIGNAL_WORDS, block.blocks() as usize) } }
     }
@@ -42,28 +42,32 @@ impl<'k, T: Copy> Gather<'k, T> {
     #[inline(always)]
     pub(super) fn finish(self, mut value: Option<T>, op: impl BinaryOp<T>, deliver: impl FnOnce(Option<T>)) {
         let (block, blocks) = (self.block, self.block.blocks());
-        let mut total = block.reduce_partial(value, op);
-        if blocks > 1 {
-            if block.thread() == 0 {
-                // SAFETY: each block publishes its own entry.
-                unsafe { self.values.publish(block.index() as usize, total) };
+        let (mut total, mut gathered) = (None, None);
+        // The first round combines this block's threads, and any later ones the blocks. One loop keeps the code small.
+        loop {
+            total = op.combine_present(total, block.reduce_partial(value, op));
+            if gathered.is_none() && blocks > 1 {
+                let own = total.take();
+                if block.thread() == 0 {
+                    // SAFETY: each block publishes its own entry.
+                    unsafe { self.values.publish(block.index() as usize, own) };
+                }
+                if block.broadcast_first(self.ticket) != blocks - 1 {
+                    return;
+                }
             }
-            if block.broadcast_first(self.ticket) != blocks - 1 {
-                return;
+            let first = gathered.unwrap_or(0);
+            if first >= blocks || blocks == 1 {
+                break;
             }
-            total = None;
-            let mut first = 0;
-            while first < blocks {
-                value = self.wait_for(first + block.thread());
-                total = op.combine_present(total, block.reduce_partial(value, op));
-                first += block.threads();
-            }
+            value = self.wait_for(first + block.thread());
+            gathered = Some(first + block.threads());
         }
         if block.thread() == 0 {
             deliver(total);
-            if blocks > 1 {
-                self.launch.finish();
-            }
+        }
+        if block.warp().index() == 0 && blocks > 1 {
+            self.launch.finish(block.warp());
         }
     }
 

@@ -15,7 +15,7 @@ use crate::{
     source::Source,
 };
 
-const GROUP: usize = LANES as usize;
+const GROUP: u32 = LANES;
 
 /// Groups that a tile looks back over. Half the lanes read their totals, and half their running totals.
 const WINDOW: u32 = LANES / 2;
@@ -25,12 +25,20 @@ const WINDOW: u32 = LANES / 2;
 pub struct Tiling {
     /// Rows in a [`Tile`], whose shared memory the launch has.
     pub rows: u32,
-    /// How many tiles cover the source. An empty source has one.
-    pub tiles: usize,
+    /// How many tiles cover the source, below 2<sup>31</sup>. An empty source has one.
+    pub tiles: u32,
     /// How many tiles ahead of its own a block prefetches. The loads then hit the cache, and none holds up its successors.
     pub lookahead: u32,
     /// Has [`Chain::control_words`].
     pub control: Control,
+}
+
+impl Tiling {
+    /// Each block draws one ticket too many, so the last of all comes after every look-back.
+    #[inline(always)]
+    fn last_ticket(&self, block: Block<'_>) -> u32 {
+        self.tiles + block.blocks() - 1
+    }
 }
 
 /// One block's place in the chain of tiles. `T` is the type of a tile's total.
@@ -41,13 +49,13 @@ pub struct Chain<'k, T> {
     /// Each tile's total, then each group's total and running total, side by side.
     board: Board<T>,
     /// Thread 0's next ticket.
-    ticket: usize,
+    ticket: u32,
 }
 
 /// A tile that a block has drawn.
 #[derive(Clone, Copy)]
 pub(super) struct Turn {
-    index: usize,
+    index: u32,
     /// The index of its first item.
     pub start: usize,
     pub is_last: bool,
@@ -55,12 +63,12 @@ pub(super) struct Turn {
 
 impl<'k, T: Copy> Chain<'k, T> {
     /// The control words that `tiles` tiles need.
-    pub const fn control_words(tiles: usize) -> usize {
+    pub const fn control_words(tiles: u32) -> usize {
         Board::<T>::words(Self::entries(tiles))
     }
 
-    const fn entries(tiles: usize) -> usize {
-        tiles.div_ceil(GROUP) * (GROUP + 2)
+    const fn entries(tiles: u32) -> usize {
+        tiles.div_ceil(GROUP) as usize * (GROUP as usize + 2)
     }
 
     /// # Safety
@@ -77,7 +85,7 @@ impl<'k, T: Copy> Chain<'k, T> {
         let mut ticket = 0;
         if tiling.tiles > 1 {
             if block.thread() == 0 {
-                ticket = launch.draw_ticket();
+                ticket = launch.draw_ticket(tiling.last_ticket(block));
             }
             // The blocks will draw these tiles in some order, so fetching can begin before the tickets arrive.
             tile.prefetch(source, block.index() as usize * tile.full_len());
@@ -90,17 +98,17 @@ impl<'k, T: Copy> Chain<'k, T> {
     #[inline(always)]
     pub(super) fn next<I: Copy>(&mut self, tile: &Tile<'k, I>, source: &impl Source) -> Option<Turn> {
         let Tiling { tiles, lookahead, .. } = self.tiling;
-        let index = self.block.broadcast_first(self.ticket);
+        // The shuffle changes nothing, but shows ptxas that the lanes agree.
+        let index = self.block.warp().shuffle(self.block.broadcast_first(self.ticket), 0);
         if index < tiles {
-            let ahead = index + lookahead as usize;
-            if ahead >= self.block.blocks() as usize {
-                tile.prefetch(source, ahead * tile.full_len());
+            let ahead = index + lookahead;
+            if ahead >= self.block.blocks() {
+                tile.prefetch(source, ahead as usize * tile.full_len());
             }
-            return Some(Turn { index, start: index * tile.full_len(), is_last: index == tiles - 1 });
+            return Some(Turn { index, start: index as usize * tile.full_len(), is_last: index == tiles - 1 });
         }
-        // Each block draws one ticket too many, so the last of those comes after all look-backs.
-        if tiles > 1 && index == tiles + self.block.blocks() as usize - 1 && self.block.thread() == 0 {
-            self.launch.finish();
+        if tiles > 1 && index == self.tiling.last_ticket(self.block) && self.block.warp().index() == 0 {
+            self.launch.finish(self.block.warp());
         }
         None
     }
@@ -116,7 +124,7 @@ impl<'k, T: Copy> Chain<'k, T> {
                 prefix = unsafe { self.look_back(turn.index, total, op) };
                 // Drawn now, the ticket arrives while this tile is stored.
                 if self.block.thread() == 0 {
-                    self.ticket = self.launch.draw_ticket();
+                    self.ticket = self.launch.draw_ticket(self.tiling.last_ticket(self.block));
                 }
             }
             prefix = self.block.broadcast_first(prefix);
@@ -127,27 +135,26 @@ impl<'k, T: Copy> Chain<'k, T> {
     /// # Safety
     /// One warp calls it for each tile.
     #[inline(always)]
-    unsafe fn look_back(&self, tile: usize, total: T, op: impl BinaryOp<T>) -> Option<T> {
+    unsafe fn look_back(&self, tile: u32, total: T, op: impl BinaryOp<T>) -> Option<T> {
         let (warp, lane) = (self.block.warp(), self.block.warp().lane());
-        let (group, place) = (tile / GROUP, (tile % GROUP) as u32);
+        let (group, place) = (tile / GROUP, tile % GROUP);
         let group_entry =
-            |group: usize, running: bool| self.tiling.tiles.next_multiple_of(GROUP) + 2 * group + usize::from(running);
-        let publish = |entry: usize, value: T| {
+            |group: u32, running: bool| self.tiling.tiles.next_multiple_of(GROUP) + 2 * group + u32::from(running);
+        let publish = |entry: u32, value: T| {
             if lane == 0 {
                 // SAFETY: a tile publishes only its own entry and, if it closes a group, that group's.
-                unsafe { self.board.publish(entry, value) };
+                unsafe { self.board.publish(entry as usize, value) };
             }
         };
         let closes_group = place == LANES - 1;
         publish(tile, total);
 
         // Each lane watches one earlier tile of this group, and one entry of an earlier group.
-        let watched_tile = (lane < place).then(|| group * GROUP + lane as usize);
-        let watched_group =
-            group.checked_sub(1 + (lane % WINDOW) as usize).map(|group| group_entry(group, lane >= WINDOW));
-        let poll = |entry: Option<usize>, seen: Option<T>| match (entry, seen) {
+        let watched_tile = (lane < place).then(|| group * GROUP + lane);
+        let watched_group = group.checked_sub(1 + lane % WINDOW).map(|group| group_entry(group, lane >= WINDOW));
+        let poll = |entry: Option<u32>, seen: Option<T>| match (entry, seen) {
             // SAFETY: both are entries of tiles before this one.
-            (Some(entry), None) => unsafe { self.board.peek(entry) },
+            (Some(entry), None) => unsafe { self.board.peek(entry as usize) },
             _ => seen,
         };
         let (mut seen_tile, mut seen_group) = (None, None);

@@ -65,7 +65,7 @@ impl<S: Source<Item: Item>, Op: BinaryOp<S::Item>> Reduce<'_, S, Op> {
         // SAFETY: the host has asked for the tile's shared memory.
         let mut tile = unsafe { Tile::new(block, 0, self.rows) };
         let capacity = tile.full_len();
-        let stretch = self.source.len().div_ceil(capacity * block.blocks() as usize) * capacity;
+        let stretch = self.source.len().div_ceil((capacity * block.blocks() as usize).max(1)) * capacity;
         let mut start = block.index() as usize * stretch;
         let end = self.source.len().min(start + stretch);
         let mut total = None;

@@ -67,7 +67,7 @@ macro_rules! generated {
             }
 
             #[inline(always)]
-            unsafe fn fetch<const N: usize>(&self, _starts: [usize; N], _len: usize) -> [(); N] {
+            unsafe fn fetch<const N: usize>(&self, _start: usize, _offsets: [u32; N], _len: usize) -> [(); N] {
                 [(); N]
             }
 

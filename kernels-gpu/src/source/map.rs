@@ -31,9 +31,9 @@ unsafe impl<S: Source, F: UnaryOp<S::Item, Output: Copy> + Argument> Source for 
     }
 
     #[inline(always)]
-    unsafe fn fetch<const N: usize>(&self, starts: [usize; N], len: usize) -> [S::Fetched; N] {
+    unsafe fn fetch<const N: usize>(&self, start: usize, offsets: [u32; N], len: usize) -> [S::Fetched; N] {
         // SAFETY: the caller's promise.
-        unsafe { self.source.fetch(starts, len) }
+        unsafe { self.source.fetch(start, offsets, len) }
     }
 
     #[inline(always)]

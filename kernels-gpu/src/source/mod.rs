@@ -51,13 +51,12 @@ pub unsafe trait Source: Argument + Copy {
         None
     }
 
-    /// Loads `len` items from each of `starts`.
+    /// Loads `len` items from each of `offsets` past `start`.
     ///
     /// # Safety
-    /// Runs in a kernel. The items exist, `len` is a power of two within `CHUNK_LEN`, and the starts are multiples of
-    /// `len` apart.
+    /// Runs in a kernel. The items exist, `len` is a power of two within `CHUNK_LEN`, and the offsets are multiples of it.
     #[doc(hidden)]
-    unsafe fn fetch<const N: usize>(&self, starts: [usize; N], len: usize) -> [Self::Fetched; N];
+    unsafe fn fetch<const N: usize>(&self, start: usize, offsets: [u32; N], len: usize) -> [Self::Fetched; N];
 
     /// The item at `start + index`.
     ///
@@ -74,7 +73,7 @@ pub unsafe trait Source: Argument + Copy {
     #[inline(always)]
     fn get(&self, _block: Block<'_>, index: usize) -> Option<Self::Item> {
         // SAFETY: the item exists, and a `Block` exists only in a kernel.
-        (index < self.len()).then(|| unsafe { self.item(&self.fetch([index], 1)[0], index, 0) })
+        (index < self.len()).then(|| unsafe { self.item(&self.fetch(index, [0], 1)[0], index, 0) })
     }
 }
 

@@ -96,9 +96,9 @@ unsafe impl<T: Item> Source for Slice<'_, T> {
     }
 
     #[inline(always)]
-    unsafe fn fetch<const N: usize>(&self, starts: [usize; N], len: usize) -> [Chunk<T>; N] {
+    unsafe fn fetch<const N: usize>(&self, start: usize, offsets: [u32; N], len: usize) -> [Chunk<T>; N] {
         // SAFETY: the caller's promise.
-        unsafe { Chunk::load(starts.map(|start| self.address(start)), len) }
+        unsafe { Chunk::load(self.address(start), offsets, len) }
     }
 
     #[inline(always)]

@@ -32,10 +32,11 @@ unsafe impl<S: Source, E: Compare<S::Item> + Argument> Source for RunStarts<S, E
     }
 
     #[inline(always)]
-    unsafe fn fetch<const N: usize>(&self, starts: [usize; N], len: usize) -> [Self::Fetched; N] {
-        let before = starts.map(|start| start.saturating_sub(1));
+    unsafe fn fetch<const N: usize>(&self, start: usize, offsets: [u32; N], len: usize) -> [Self::Fetched; N] {
+        let before = offsets.map(|offset| offset.saturating_sub(u32::from(start == 0)));
         // SAFETY: the caller's promise.
-        let (chunks, before) = unsafe { (self.source.fetch(starts, len), self.source.fetch(before, 1)) };
+        let (chunks, before) =
+            unsafe { (self.source.fetch(start, offsets, len), self.source.fetch(start.saturating_sub(1), before, 1)) };
         core::array::from_fn(|row| (before[row], chunks[row]))
     }
 

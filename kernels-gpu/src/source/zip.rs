@@ -33,9 +33,9 @@ unsafe impl<A: Source, B: Source> Source for Zip<A, B> {
     }
 
     #[inline(always)]
-    unsafe fn fetch<const N: usize>(&self, starts: [usize; N], len: usize) -> [Self::Fetched; N] {
+    unsafe fn fetch<const N: usize>(&self, start: usize, offsets: [u32; N], len: usize) -> [Self::Fetched; N] {
         // SAFETY: the caller's promise.
-        let (left, right) = unsafe { (self.0.fetch(starts, len), self.1.fetch(starts, len)) };
+        let (left, right) = unsafe { (self.0.fetch(start, offsets, len), self.1.fetch(start, offsets, len)) };
         core::array::from_fn(|row| (left[row], right[row]))
     }
 

@@ -3,11 +3,13 @@
 //! All lanes call each one together. Items combine in lane order, and every lane gets the result. The `_partial` forms
 //! take an `Option`, so any set of lanes may have no item; an operator only ever sees items that are there.
 
+mod packed;
 mod read;
 mod reduce;
 mod scan;
 mod select;
 
+pub(crate) use packed::Packed;
 pub use read::Row;
 pub use scan::Scanned;
 pub use select::Ranked;
@@ -31,7 +33,7 @@ impl Warp<'_> {
     /// This warp's index in its block.
     #[inline(always)]
     pub fn index(self) -> u32 {
-        self.0.index() / LANES
+        self.0.warp()
     }
 
     /// Waits for all lanes, after which each sees what the others wrote before.
@@ -60,7 +62,7 @@ impl Warp<'_> {
     #[inline(always)]
     pub fn shuffle_partial<T: Copy>(self, item: Option<T>, lane: u32) -> Option<T> {
         let present = self.ballot(item.is_some()) >> (lane % LANES) & 1 == 1;
-        let chunk = self.shuffle_chunk(item.map_or(Chunk::empty(), Chunk::of), lane);
+        let chunk = self.shuffle_chunk(Chunk::of_optional(item), lane);
         // SAFETY: that lane passed an item.
         present.then(|| unsafe { chunk.get(0) })
     }
@@ -102,25 +104,6 @@ fn map_words<T: Copy>(mut chunk: Chunk<T>, exchange: impl Fn(Word) -> Word) -> C
         chunk.set_word(index, exchange(chunk.word(index)));
     }
     chunk
-}
-
-/// The lanes that have an item.
-#[derive(Clone, Copy)]
-enum Present {
-    /// Known at compile time, so the checks vanish.
-    All,
-    Lanes(u32),
-}
-
-impl Present {
-    /// Whether any of `lanes` has an item. The set is not empty.
-    #[inline(always)]
-    fn among(self, lanes: u32) -> bool {
-        match self {
-            Self::All => true,
-            Self::Lanes(present) => present & lanes != 0,
-        }
-    }
 }
 
 /// Steps in a tree over the lanes.

@@ -89,20 +89,12 @@ impl Warp<'_> {
         while from < end {
             let offsets: [u32; ROWS] = array::from_fn(|row| from + row as u32 * row_len + self.lane() * len as u32);
             // A lane past the end loads the last chunk again, which is cheaper than a branch between the loads.
-            let starts = offsets.map(|offset| start + offset.min(end - len as u32) as usize);
             // SAFETY: every chunk ends by `end`.
-            let fetched = unsafe { source.fetch(starts, len) };
+            let fetched = unsafe { source.fetch(start, offsets.map(|offset| offset.min(end - len as u32)), len) };
             for row in 0..ROWS {
                 if from + row as u32 * row_len < end {
-                    let offset = offsets[row];
-                    visit(Row {
-                        source,
-                        fetched: &fetched[row],
-                        start: starts[row],
-                        offset,
-                        len,
-                        present: offset < end,
-                    });
+                    let (offset, fetched) = (offsets[row], &fetched[row]);
+                    visit(Row { source, fetched, start: start + offset as usize, offset, len, present: offset < end });
                 }
             }
             from += ROWS as u32 * row_len;

@@ -1,4 +1,4 @@
-use super::Warp;
+use super::{Packed, Warp};
 use crate::arch::LANES;
 
 /// Where a thread stands among those that voted yes.
@@ -21,16 +21,7 @@ impl Warp<'_> {
     /// Moves the items that are there to the lowest lanes, in order: lane `i` gets the `i`th.
     #[inline(always)]
     pub fn select<T: Copy>(self, item: Option<T>) -> Option<T> {
-        let kept = self.ballot(item.is_some());
-        // Bisect for the highest lane that has at most `lane` kept items before it.
-        let mut from = 0;
-        for step in (0..LANES.ilog2()).rev() {
-            let probe = from | 1 << step;
-            if (kept & ((1 << probe) - 1)).count_ones() <= self.lane() {
-                from = probe;
-            }
-        }
-        self.shuffle_partial(item, from).filter(|_| self.lane() < kept.count_ones())
+        Packed::new(self, item).own()
     }
 
     /// The first lane that votes yes.

@@ -87,6 +87,12 @@ pub(crate) unsafe fn store_tagged(address: Global, tagged: Tagged) {
     unsafe { address.0.cast::<Tagged>().write(tagged) }
 }
 
+pub(crate) unsafe fn draw_ticket(counter: Global, last: u32) -> u32 {
+    let counter = counter.0.cast::<u32>();
+    // SAFETY: the caller passes a valid, aligned address.
+    unsafe { counter.replace(if counter.read() >= last { 0 } else { counter.read() + 1 }) }
+}
+
 pub(crate) unsafe fn prefetch(_lane: u32, _start: Global, _bytes: u32) {}
 
 #[inline]

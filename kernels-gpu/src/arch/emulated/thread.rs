@@ -51,6 +51,10 @@ impl<'k> Thread<'k> {
         self.0.place().thread
     }
 
+    pub(crate) fn warp(self) -> u32 {
+        self.index() / LANES
+    }
+
     pub(crate) fn threads(self) -> u32 {
         self.0.place().threads
     }

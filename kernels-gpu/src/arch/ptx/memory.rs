@@ -127,6 +127,20 @@ pub(crate) unsafe fn store_tagged(address: Global, Tagged { word, tag }: Tagged)
     }
 }
 
+/// Counts up to `last` and then wraps to zero, which leaves the counter ready for the next launch. Returns the old count.
+#[inline(always)]
+pub(crate) unsafe fn draw_ticket(counter: Global, last: u32) -> u32 {
+    let ticket;
+    // SAFETY: the caller passes a valid, aligned address.
+    unsafe {
+        asm!(
+            "atom.relaxed.gpu.global.inc.u32 {}, [{}], {};",
+            out(reg32) ticket, in(reg64) counter.0, in(reg32) last, options(nostack),
+        );
+    }
+    ticket
+}
+
 /// Starts moving `bytes` of an allocation into the L2 cache. All lanes of a warp call it alike.
 #[inline(always)]
 pub(crate) unsafe fn prefetch(lane: u32, start: Global, bytes: u32) {

@@ -1,7 +1,7 @@
 //! Where a thread stands, and how it meets the others.
 
 use super::SharedAddress;
-use crate::arch::Word;
+use crate::arch::{LANES, Word};
 use core::{
     arch::{asm, nvptx},
     marker::PhantomData,
@@ -26,7 +26,10 @@ const ALL_LANES: u32 = u32::MAX;
 
 /// Proof that the code runs in a kernel.
 #[derive(Clone, Copy)]
-pub struct Thread<'k>(PhantomData<&'k *const ()>);
+pub struct Thread<'k> {
+    warp: u32,
+    kernel: PhantomData<&'k *const ()>,
+}
 
 // A `Thread` exists only in a kernel, whose contract makes its barriers and shuffles convergent.
 #[allow(clippy::undocumented_unsafe_blocks)]
@@ -35,7 +38,14 @@ impl Thread<'_> {
     /// Called from a kernel's entry point.
     #[inline(always)]
     pub(crate) unsafe fn current() -> Self {
-        Self(PhantomData)
+        // The shuffle shows ptxas that lanes agree on it, and so on every branch and address that follows from it.
+        let warp = unsafe { shuffle_index(ALL_LANES, Word::new(nvptx::_thread_idx_x() / LANES), 0, 31).assume_init() };
+        Self { warp, kernel: PhantomData }
+    }
+
+    #[inline(always)]
+    pub(crate) fn warp(self) -> u32 {
+        self.warp
     }
 
     #[inline(always)]
