@@ -52,9 +52,9 @@ fn draws(total: i128, min: i128, max: i128) -> Result<usize> {
     }
 
     // By Hoeffding's inequality, n draws fall short with a chance below 2^-128 once n·mean − total ≥ range·√(45 n).
-    let (mean, spread) = ((min + max) as f64 / 2.0, (max - min) as f64 * libm::sqrt(45.0));
+    let (total, min, max) = (total as u64, min as u64, max as u64);
+    let (mean, spread) = ((min as f64 + max as f64) / 2.0, (max - min) as f64 * libm::sqrt(45.0));
     let root = (spread + libm::sqrt(spread * spread + 4.0 * mean * total as f64)) / (2.0 * mean);
-    let likely = (root * root * (1.0 + 1e-9)) as u128 + 1;
-    let certain = if min > 0 { (total as u128).div_ceil(min as u128) } else { u128::MAX };
-    Ok(usize::try_from(likely.min(certain)).unwrap_or(usize::MAX))
+    let likely = ((root * root * (1.0 + 1e-9)) as u64).saturating_add(1);
+    Ok(if min > 0 { likely.min(total.div_ceil(min)) } else { likely } as usize)
 }

@@ -1,0 +1,70 @@
+//! Times work by the GPU's clock and by the host's. The peer does exactly the same.
+
+use anyhow::{Result, ensure};
+use cust::sys::{self, CUevent, CUresult, CUstream};
+use std::{ptr, sync::Arc, time::Instant};
+use warpfold::{Gpu, backend::Cuda};
+use warpfold_bench::cases::Work;
+
+const WARM_UPS: usize = 3;
+
+/// Medians, in microseconds.
+#[derive(Clone, Copy)]
+pub struct Times {
+    /// Between events queued around the call.
+    pub device: f64,
+    /// From the call until the host has the result.
+    pub wall: f64,
+}
+
+pub struct Timer {
+    pub gpu: Gpu,
+    stream: CUstream,
+    events: [CUevent; 2],
+}
+
+impl Timer {
+    pub fn new() -> Result<Self> {
+        let cuda = Arc::new(Cuda::new(0)?);
+        let mut events = [ptr::null_mut(); 2];
+        for event in &mut events {
+            // SAFETY: the place is valid, and `Cuda::new` has made its context current.
+            check(unsafe { sys::cuEventCreate(event, 0) })?;
+        }
+        Ok(Self { stream: cuda.stream().cast(), gpu: Gpu::with_backend(cuda), events })
+    }
+
+    /// Times `work` on `gpu`, which shares this timer's stream.
+    pub fn time(&self, gpu: &Gpu, repeats: usize, work: &mut dyn Work) -> Result<Times> {
+        let (mut device, mut wall) = (Vec::new(), Vec::new());
+        let [start, stop] = self.events;
+        for _ in 0..WARM_UPS + repeats {
+            let mut milliseconds = 0.0;
+            // SAFETY: the events and the stream are live.
+            unsafe {
+                check(sys::cuEventRecord(start, self.stream))?;
+                work.queue(gpu)?;
+                check(sys::cuEventRecord(stop, self.stream))?;
+                gpu.wait()?;
+                check(sys::cuEventElapsedTime(&mut milliseconds, start, stop))?;
+            }
+            device.push(f64::from(milliseconds) * 1e3);
+
+            let clock = Instant::now();
+            work.queue(gpu)?;
+            work.wait(gpu)?;
+            wall.push(clock.elapsed().as_secs_f64() * 1e6);
+            gpu.wait()?;
+        }
+        Ok(Times { device: median(&mut device[WARM_UPS..]), wall: median(&mut wall[WARM_UPS..]) })
+    }
+}
+
+fn median(times: &mut [f64]) -> f64 {
+    *times.select_nth_unstable_by(times.len() / 2, f64::total_cmp).1
+}
+
+fn check(status: CUresult) -> Result<()> {
+    ensure!(status == CUresult::CUDA_SUCCESS, "timing by events failed: {status:?}");
+    Ok(())
+}
