@@ -1,0 +1,52 @@
+//! The device code of the test suite: what a user's `no_std` library would hold. The tests are in `suite/`.
+#![no_std]
+
+pub mod atomics;
+pub mod closures;
+pub mod collectives;
+pub mod faulty;
+pub mod instances;
+pub mod items;
+pub mod math;
+pub mod probes;
+pub mod staging;
+
+use items::{Large, Matrix};
+
+warpfold::export!(
+    instances::algorithms::<u8>,
+    instances::algorithms::<u16>,
+    instances::algorithms::<[u8; 3]>,
+    instances::algorithms::<u32>,
+    instances::algorithms::<[u8; 4]>,
+    instances::algorithms::<u64>,
+    instances::algorithms::<(u8, u32)>,
+    instances::algorithms::<[u32; 3]>,
+    instances::algorithms::<Matrix>,
+    instances::algorithms::<Large>,
+    instances::particular_algorithms,
+    instances::kernels,
+    closures::revenue,
+    closures::negated_maxima,
+    closures::max_of_zeros_then_one,
+    closures::scan_affine_maps,
+    closures::join_neighbours,
+    closures::unique_within,
+    closures::unique_by_tens,
+    closures::min_by_coin_toss,
+    closures::count_above::<i16>,
+    closures::count_above::<f64>,
+    closures::tabulate_random,
+    closures::sum_unless,
+    math::integer_answers::<i8>,
+    math::integer_answers::<u8>,
+    math::integer_answers::<i16>,
+    math::integer_answers::<u16>,
+    math::integer_answers::<i32>,
+    math::integer_answers::<u32>,
+    math::integer_answers::<i64>,
+    math::integer_answers::<u64>,
+    math::sqrt_and_fma::<f32>,
+    math::sqrt_and_fma::<f64>,
+    math::exp_and_ln,
+);

@@ -1,0 +1,28 @@
+//! Checks warpfold against plain Rust, on the backend that `WARPFOLD_BACKEND` names: `emulator` (the default),
+//! `cuda-sm_75` or `cuda-sm_90`.
+//!
+//! Tests that need a GPU are ignored unless you pass `--include-ignored`. The binary reads no files, so it can run on
+//! another machine.
+
+mod support;
+
+mod atomics;
+mod buffers;
+mod closures;
+mod collectives;
+mod concurrency;
+mod driver;
+mod emulator;
+mod errors;
+mod extrema;
+mod fill;
+mod find;
+mod floats;
+mod huge;
+mod math;
+mod offsets;
+mod out_of_memory;
+mod reduce;
+mod scan;
+mod select;
+mod staging;
