@@ -1,7 +1,7 @@
 //! Closures: captured values, generic functions, other crates' code, and panics.
 
 use crate::support::{Guarded, Outcome, assert_fails_saying, gpu, in_children, is_emulated, upload};
-use warpfold::{Error, prelude::*};
+use warpfold::{Error, prelude::*, registry, tuning::Arch};
 use warpfold_tests::closures::{count_above, revenue, second_draw, sum_unless, tabulate_random};
 
 #[test]
@@ -31,6 +31,14 @@ fn a_kernel_that_was_never_compiled_says_what_to_do() -> Outcome {
     assert!(matches!(only_on_the_host, Err(Error::KernelNotCompiled { .. })), "{only_on_the_host:?}");
     assert_eq!(items.sum(&gpu)?.get()?, 3);
     Ok(())
+}
+
+/// The emulator would run such a kernel, and only the driver refuse it. `==` on a long array calls `memcmp`, for one.
+#[test]
+fn no_kernel_calls_a_function_that_its_ptx_lacks() {
+    for image in Arch::ALL.into_iter().flat_map(registry::images) {
+        assert_eq!(image.ptx().lines().find(|line| line.starts_with(".extern .func")), None, "in {}", image.kernel);
+    }
 }
 
 #[test]

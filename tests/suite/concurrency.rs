@@ -10,7 +10,7 @@ use warpfold_emulator::Emulator;
 use warpfold_tests::items::{KeyBelow, Sample, Then};
 
 /// Runs each kind of kernel whose blocks wait for each other, and checks only once all are queued.
-fn check_waiting_kernels(gpu: &Gpu, seed: u64, len: usize) -> Outcome {
+pub fn check_waiting_kernels(gpu: &Gpu, seed: u64, len: usize) -> Outcome {
     let items = samples::<u32>(&mut Rng::with_seed(seed), len);
     let input = upload(gpu, &items);
     let (scanned, total) = (input.inclusive_scan(gpu, Then)?, input.reduce(gpu, Then)?);

@@ -1,11 +1,7 @@
 //! Bad input gets an error that names the cause, and leaves the GPU usable.
 
 use crate::support::{Guarded, Outcome, assert_fails_saying, gpu, upload};
-use warpfold::{
-    Error, Shape,
-    prelude::*,
-    tuning::{Tables, Tuning},
-};
+use warpfold::{Error, Shape, prelude::*};
 use warpfold_tests::atomics::SharedHistogram;
 
 fn assert_usable(gpu: &Gpu) -> Outcome {
@@ -127,13 +123,4 @@ fn bad_shapes_are_refused() -> Outcome {
     launch(1, 32, most_shared_bytes)?;
     assert_eq!(counts.read(7)?, 1);
     Ok(())
-}
-
-#[test]
-fn bad_tunings_are_refused() {
-    let gpu = gpu();
-    for (threads, rows, blocks) in [(0, 1, 1), (48, 1, 1), (2048, 1, 1), (32, 0, 1), (32, 1, 0), (32, u32::MAX, 1)] {
-        let tables = Tables::uniform(Tuning { threads, rows, blocks, lookahead_kib: 0 });
-        assert_fails_saying(gpu.with_tables(tables), &["multiple of 32 threads"]);
-    }
 }

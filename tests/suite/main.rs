@@ -26,3 +26,4 @@ mod reduce;
 mod scan;
 mod select;
 mod staging;
+mod tunings;

@@ -5,7 +5,8 @@
 //! PTX comes back from the launch as an error.
 //!
 //! It cannot show faults of memory ordering, since it runs one thread at a time. Closures follow the host's profile, so
-//! an overflow that wraps on the GPU may panic here.
+//! an overflow that wraps on the GPU may panic here. A loop that polls memory must call `Warp::pause`, or no other
+//! thread gets a turn.
 // Empty in the device pass, so that a library of kernels may depend on it.
 #![cfg_attr(target_os = "cuda", no_std)]
 #![cfg(not(target_os = "cuda"))]
