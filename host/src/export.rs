@@ -12,7 +12,8 @@ macro_rules! export {
     ($($function:expr),+ $(,)?) => {
         const _: () = {
             // A name that is wrong fails here, in the editor, and not only in the device pass.
-            fn _exports() {
+            #[allow(dead_code)]
+            fn exports() {
                 $(let _ = $function;)+
             }
             static KERNELS: &[$crate::registry::Build] = include!(env!(

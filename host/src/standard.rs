@@ -49,7 +49,9 @@ where
     items.inclusive_scan(gpu, Min)?;
     items.inclusive_scan(gpu, Max)?;
     items.select(gpu, range)?;
+    items.select(gpu, !range)?;
     items.position(gpu, range)?;
+    items.position(gpu, !range)?;
     output.sequence(gpu)
 }
 

@@ -1,11 +1,18 @@
 //! Items packed into words, which is how they cross memory and warps.
 
 use crate::arch::{self, Address, VECTOR_BYTES, Vector, Word};
-use core::{array, mem::MaybeUninit, ptr};
+use core::{array, hint::black_box, mem::MaybeUninit, ops::Range, ptr};
 
 /// How many items of `bytes` each make a chunk: a vector's worth if they pack evenly into one, and otherwise one.
 pub const fn chunk_len(bytes: usize) -> usize {
     if bytes > 0 && VECTOR_BYTES.is_multiple_of(bytes) { VECTOR_BYTES / bytes } else { 1 }
+}
+
+/// `0..count`, for a loop over `T`s or their words. For large items it hides the count, so that the loop stays rolled:
+/// they do not fit in registers anyway, and unrolled code for them takes the driver seconds to compile.
+#[inline(always)]
+pub(crate) fn steps<T>(count: usize) -> Range<usize> {
+    0..if size_of::<T>() > 96 { black_box(count) } else { count }
 }
 
 /// Up to [`Chunk::LEN`] consecutive items.
@@ -47,8 +54,7 @@ impl<T: Copy> Chunk<T> {
     /// A chunk of one item, or of none.
     #[inline(always)]
     pub fn of_optional(item: Option<T>) -> Self {
-        // Leaving it undefined, rather than zero, spares a select for each word.
-        item.map_or(Self { item: MaybeUninit::uninit() }, Self::of)
+        item.map_or(Self::empty(), Self::of)
     }
 
     /// A chunk of `item(0)` to `item(len - 1)`.
@@ -83,16 +89,19 @@ impl<T: Copy> Chunk<T> {
         // SAFETY: the caller's promise. A word that holds several items was loaded, or built by `from_fn`.
         unsafe {
             // Shifting, rather than addressing bytes, keeps LLVM from spreading a word over four registers.
-            if Self::NARROW && index > 0 {
-                let word = arch::extract(self.word(offset / 4), offset % 4);
-                (&raw const word).cast::<T>().read()
-            } else if Self::NARROW {
-                let word = self.word(0);
+            if Self::NARROW {
+                let word = arch::extract(self.word(offset / 4), offset % 4, size_of::<T>());
                 (&raw const word).cast::<T>().read()
             } else {
                 (&raw const *self).cast::<T>().add(index).read()
             }
         }
+    }
+
+    /// The indices of the words that one item covers.
+    #[inline(always)]
+    pub(crate) fn words() -> Range<usize> {
+        steps::<T>(Self::WORDS)
     }
 
     /// The word at `index`.
@@ -186,7 +195,7 @@ impl<T: Copy> Chunk<T> {
     #[inline(always)]
     unsafe fn load_pieces(address: impl Address, len: usize, piece: usize) -> Self {
         let mut chunk = Self::empty();
-        for index in 0..len * size_of::<T>() / piece {
+        for index in steps::<T>(len * size_of::<T>() / piece) {
             // SAFETY: the piece lies within both the items and the chunk.
             unsafe {
                 let vector = address.plus(index * piece).load(piece);
@@ -219,14 +228,17 @@ impl<T: Copy> Chunk<T> {
 
     #[inline(always)]
     unsafe fn store_pieces(&self, address: impl Address, len: usize, piece: usize) {
-        for index in 0..len * size_of::<T>() / piece {
-            let mut vector = [Word::uninit(); 4];
-            // SAFETY: the piece lies within both the items and the chunk.
-            unsafe {
-                let from = (&raw const *self).cast::<u8>().add(index * piece);
-                ptr::copy_nonoverlapping(from, vector.as_mut_ptr().cast(), piece);
-                address.plus(index * piece).store(piece, vector);
+        for index in steps::<T>(len * size_of::<T>() / piece) {
+            let offset = index * piece;
+            let mut vector = [self.word(offset / 4); 4];
+            for word in 1..piece / 4 {
+                vector[word] = self.word(offset / 4 + word);
             }
+            if offset % 4 > 0 {
+                vector[0] = arch::funnel(vector[0], vector[0], offset % 4);
+            }
+            // SAFETY: the piece lies within the items.
+            unsafe { address.plus(offset).store(piece, vector) };
         }
     }
 }

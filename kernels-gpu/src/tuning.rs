@@ -5,6 +5,20 @@ pub const fn max_threads<T>() -> u32 {
     if size_of::<T>() <= 16 { 1024 } else { 256 }
 }
 
+/// The largest block of a scan or a selection.
+pub const TILE_THREADS: u32 = 256;
+
+/// How many of those must fit on a multiprocessor. Three leave each thread 80 registers.
+pub const fn min_tile_blocks<T>() -> u32 {
+    if size_of::<T>() <= 8 {
+        3
+    } else if size_of::<T>() <= 16 {
+        2
+    } else {
+        1
+    }
+}
+
 /// A build of the kernels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Arch {
@@ -75,10 +89,12 @@ impl Table {
 /// Every kernel's table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Tables {
-    /// Reductions under a commutative operator, and extrema.
+    /// Reductions under a commutative operator.
     pub reduce: Table,
     /// Reductions that keep their operands in order.
     pub ordered_reduce: Table,
+    /// Extrema.
+    pub extremum: Table,
     /// Searches for a first match.
     pub find: Table,
     /// Scans.
@@ -93,13 +109,21 @@ impl Tables {
     /// One tuning for everything.
     pub const fn uniform(tuning: Tuning) -> Self {
         let table = Table::uniform(tuning);
-        Self { reduce: table, ordered_reduce: table, find: table, scan: table, select: table, copy: table }
+        Self {
+            reduce: table,
+            ordered_reduce: table,
+            extremum: table,
+            find: table,
+            scan: table,
+            select: table,
+            copy: table,
+        }
     }
 
     /// Every entry of every table.
     pub fn tunings(&self) -> impl Iterator<Item = Tuning> {
-        let Self { reduce, ordered_reduce, find, scan, select, copy } = *self;
-        [reduce, ordered_reduce, find, scan, select, copy].into_iter().flat_map(|table| table.0)
+        let Self { reduce, ordered_reduce, extremum, find, scan, select, copy } = *self;
+        [reduce, ordered_reduce, extremum, find, scan, select, copy].into_iter().flat_map(|table| table.0)
     }
 }
 
@@ -111,6 +135,7 @@ const fn tuning(threads: u32, rows: u32, blocks: u32, lookahead_kib: u32) -> Tun
 const SM_75: Tables = Tables {
     reduce: Table::uniform(tuning(512, 4, 2, 0)),
     ordered_reduce: Table::uniform(tuning(256, 3, 4, 0)),
+    extremum: Table::uniform(tuning(256, 4, 4, 0)),
     find: Table::uniform(tuning(256, 4, 4, 0)),
     scan: Table::uniform(tuning(128, 7, 4, 0)),
     select: Table::uniform(tuning(128, 7, 4, 0)),
@@ -119,9 +144,13 @@ const SM_75: Tables = Tables {
 
 const SM_90: Tables = Tables {
     reduce: Table::uniform(tuning(512, 4, 2, 0)),
-    ordered_reduce: Table::uniform(tuning(256, 7, 4, 0)),
-    find: Table::uniform(tuning(256, 4, 4, 0)),
-    scan: Table::uniform(tuning(256, 11, 4, 4096)),
-    select: Table::uniform(tuning(256, 11, 4, 4096)),
-    copy: Table::uniform(tuning(256, 4, 64, 0)),
+    ordered_reduce: Table::uniform(tuning(256, 5, 4, 0)),
+    extremum: Table::uniform(tuning(256, 4, 4, 0)),
+    find: Table::uniform(tuning(512, 4, 2, 0)),
+    scan: Table([SCAN, SCAN, SCAN, SCAN, tuning(256, 27, 2, 2048)]),
+    select: Table::uniform(tuning(192, 16, 4, 2048)),
+    copy: Table::uniform(tuning(256, 2, 65535, 0)),
 };
+
+/// Three tiles fill Hopper's shared memory.
+const SCAN: Tuning = tuning(256, 17, 3, 2048);

@@ -25,11 +25,11 @@ unsafe impl<T: Sample> Kernel for Staged<'_, T> {
     #[inline(always)]
     fn run(&self, block: Block<'_>) {
         // SAFETY: the test asks for that much shared memory.
-        let mut tile = unsafe { Tile::new(block, 32, self.rows) };
+        let mut tile = unsafe { Tile::new(block, &self.items, 32, self.rows) };
         let start = block.index() as usize * tile.full_len();
-        tile.prefetch(&self.items, start + tile.full_len());
+        tile.prefetch(start + tile.full_len());
 
-        tile.load(&self.items, start);
+        tile.load(start);
         let mut running = block.scan_partial(tile.reduce_run(Then), Then).exclusive;
         tile.update_run(|item| {
             let through = Then.append(running, item);
@@ -37,7 +37,10 @@ unsafe impl<T: Sample> Kernel for Staged<'_, T> {
         });
         tile.store(&self.scanned, start);
 
-        let count = tile.load_selected(&self.items.map(KeepIf(self.predicate)), start);
+        let selection = self.items.map(KeepIf(self.predicate));
+        // SAFETY: it takes the place of the first tile, whose size and parts it shares.
+        let mut tile = unsafe { Tile::new(block, &selection, 32, self.rows) };
+        let count = tile.load_selected(start);
         tile.store(&self.kept, start);
         if block.thread() == block.threads() - 1 {
             self.counts.set(block, block.index() as usize, count);

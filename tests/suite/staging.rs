@@ -12,7 +12,7 @@ test_each!(tiles_load_and_store: bytes = u8, three_bytes = [u8; 3], matrices = w
 fn tiles_load_and_store<T: Sample>() -> Outcome {
     let (gpu, mut random) = (gpu(), Rng::with_seed(14));
     for (threads, rows) in [(32, 1), (32, 6), (96, 3), (256, 2), (1024, 1)] {
-        let capacity = Tile::<T>::capacity(threads, rows) as usize;
+        let capacity = Tile::<Slice<T>>::capacity(threads, rows) as usize;
         for len in [0, 1, capacity - 1, capacity, capacity + 1, capacity + random.usize(..capacity)] {
             let items = samples::<T>(&mut random, len);
             let (input, context) = (Guarded::holding(&gpu, &items, random.usize(..3)), (threads, rows, len));
@@ -26,7 +26,10 @@ fn tiles_load_and_store<T: Sample>() -> Outcome {
                 kept: kept.view_mut(),
                 counts: counts.as_slice_mut(),
             };
-            gpu.launch(Shape::new(2, threads).with_shared_bytes(32 + Tile::<T>::shared_bytes(threads, rows)), kernel)?;
+            gpu.launch(
+                Shape::new(2, threads).with_shared_bytes(32 + Tile::<Slice<T>>::shared_bytes(threads, rows)),
+                kernel,
+            )?;
 
             let totals = items.chunks(capacity).flat_map(|tile| running_totals(None, tile, T::then));
             scanned.assert_holds(&Vec::from_iter(totals), context);

@@ -97,7 +97,11 @@ pub fn all() -> Vec<Case> {
 }
 
 fn numbers<T: Number>() -> Vec<Case> {
-    Vec::from([Case::plain("sum", jobs::sum::<T>), Case::plain("argmax", jobs::argmax::<T>), Case::plain("scan", jobs::scan::<T>)])
+    Vec::from([
+        Case::plain("sum", jobs::sum::<T>),
+        Case::plain("argmax", jobs::argmax::<T>),
+        Case::plain("scan", jobs::scan::<T>),
+    ])
 }
 
 fn integers<T: Number>() -> Vec<Case> {

@@ -78,7 +78,10 @@ impl Affine {
 
     /// This map, then `next`.
     pub fn then(self, next: Self) -> Self {
-        Self { scale: self.scale.wrapping_mul(next.scale), shift: self.shift.wrapping_mul(next.scale).wrapping_add(next.shift) }
+        Self {
+            scale: self.scale.wrapping_mul(next.scale),
+            shift: self.shift.wrapping_mul(next.scale).wrapping_add(next.shift),
+        }
     }
 }
 
@@ -117,6 +120,7 @@ fn value(data: u8, Layout { len, stride, offset }: Layout, index: usize) -> i64 
 
 /// A hash of the items and their order.
 pub fn digest<T: Sample>(gpu: &Gpu, items: Slice<T>) -> Result<u64> {
-    let weighted = items.zip(counting(0..items.len() as u64)).map(gpu!(|(item, index)| item.digest().wrapping_mul(2 * index + 1)));
+    let weighted =
+        items.zip(counting(0..items.len() as u64)).map(gpu!(|(item, index)| item.digest().wrapping_mul(2 * index + 1)));
     weighted.sum(gpu)?.get()
 }

@@ -25,7 +25,9 @@ impl<T: Sample> Answer<T> {
         Ok(match self {
             Self::Total(total) => total.get()?.digest(),
             Self::WideTotal(total) => total.get()?,
-            Self::Element(element) => element.get()?.map_or(u64::MAX, |(index, item)| (index as u64) << 32 ^ item.digest()),
+            Self::Element(element) => {
+                element.get()?.map_or(u64::MAX, |(index, item)| (index as u64) << 32 ^ item.digest())
+            }
             Self::Position(position) => position.get()?.map_or(u64::MAX, |index| index as u64),
             Self::Counted(count) => gpu.wait().and(count.get())? as u64,
             Self::Written => gpu.wait().map(|()| 0)?,

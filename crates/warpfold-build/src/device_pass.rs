@@ -24,6 +24,8 @@ const FLAGS: &[&str] = &[
     "-Cllvm-args=-unroll-runtime=false",
     "-Cno-vectorize-slp",
     "-Cno-vectorize-loops",
+    // Its comments say which registers are left undefined.
+    "-Zverbose-asm",
     // These symbols spell out generic arguments, and number closures.
     "-Csymbol-mangling-version=v0",
     // The host pass has shown the warnings, and host code looks unused here.

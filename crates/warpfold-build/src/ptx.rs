@@ -75,6 +75,7 @@ fn parse(ptx: &str) -> (String, Vec<Definition<'_>>) {
     let mut in_body = false;
     for line in ptx.lines() {
         current.stamp = current.stamp.or(line.trim_start().strip_prefix(STAMP));
+        current.text.extend(define_register(line));
         let code = line.split_once("//").map_or(line, |(code, _)| code).trim();
         if [".version", ".target", ".address_size"].iter().any(|directive| code.starts_with(directive)) {
             header.extend([code, "\n"]);
@@ -89,6 +90,20 @@ fn parse(ptx: &str) -> (String, Vec<Definition<'_>>) {
         }
     }
     (header, definitions)
+}
+
+/// LLVM emits only a comment for an undefined value, such as the payload of a `None`. ptxas then takes the register to
+/// hold its value from the last turn of every loop around it, and spills. An instruction ends that life.
+fn define_register(line: &str) -> Option<String> {
+    let register = line.trim_start().strip_prefix("// implicit-def: ")?;
+    let kind = match register.trim_end_matches(|c: char| c.is_ascii_digit()) {
+        "%p" => "pred",
+        "%rs" => "b16",
+        "%r" => "b32",
+        "%rd" => "b64",
+        _ => return None,
+    };
+    Some(format!("mov.{kind} {register}, 0;\n"))
 }
 
 impl Definition<'_> {

@@ -1,10 +1,15 @@
 use super::IntoSource;
 use crate::{
-    Argument, Gpu, Initial, Item, Result, Scalar, Source,
+    Argument, Gpu, Initial, Item, Result, Scalar, Shape, Source,
     ops::{Additive, BinaryOp, Sum},
     source::reading_len,
 };
 use warpfold_kernels::device::{self, Gather, Outcome};
+
+/// In order, each block takes one stretch of the input. Short ones keep the blocks that run together close in memory,
+/// which is faster, until there are so many that combining them costs more.
+const STRETCH_BYTES: usize = 256 << 10;
+const MAX_STRETCHES: usize = 4096;
 
 /// Combines all items into one.
 ///
@@ -49,8 +54,9 @@ fn reduce<S: Source<Item: Item>, Op: BinaryOp<S::Item> + Argument>(
         let plan = gpu.plan_spans::<S::Item>(&gpu.tables().reduce, &source, reading_len::<S>())?;
         (plan.shape, plan.rows)
     } else {
-        let plan = gpu.plan_tiles::<S::Item>(&gpu.tables().ordered_reduce, &source)?;
-        (plan.shape, plan.rows)
+        let plan = gpu.plan_tiles::<S, S::Item>(&gpu.tables().ordered_reduce, &source)?;
+        let stretches = (source.len() / (STRETCH_BYTES / size_of::<S::Item>())).min(MAX_STRETCHES) as u32;
+        (Shape { blocks: plan.shape.blocks.max(stretches).min(plan.tiles), ..plan.shape }, plan.rows)
     };
     let words = Gather::<S::Item>::control_words(shape.blocks);
     gpu.launch_with_control(shape, words, |control| device::Reduce { source, op, initial, total, rows, control })

@@ -141,7 +141,7 @@ impl<'a, S: Source<Item: Item>, Op: BinaryOp<S::Item> + Argument> Job<'a, S, Op>
     pub fn run(self, gpu: &Gpu, sink: impl Sink<Item = S::Item>, total: Option<Outcome<'_, S::Item>>) -> Result<()> {
         check_room(self.output_len()?, sink.len())?;
         let Self { source, op, kind, initial } = self;
-        let plan = gpu.plan_tiles::<S::Item>(&gpu.tables().scan, &source)?;
+        let plan = gpu.plan_tiles::<S, S::Item>(&gpu.tables().scan, &source)?;
         gpu.launch_with_control(plan.shape, Chain::<S::Item>::control_words(plan.tiles), |control| device::Scan {
             source,
             sink,

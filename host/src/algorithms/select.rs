@@ -67,7 +67,7 @@ pub trait Select: IntoSource<Item: Item> {
 
     /// The first item of each run, where `equal` compares each item of the input with the next.
     fn unique_by(self, gpu: &Gpu, equal: impl Compare<Self::Item> + Argument) -> Result<Counted<Self::Item>> {
-        collect(gpu, RunStarts::new(self.into_source(), equal))
+        collect(gpu, run_starts(self, equal))
     }
 
     /// Writes the first item of each run under `equal` to the front of `output`.
@@ -77,11 +77,16 @@ pub trait Select: IntoSource<Item: Item> {
         equal: impl Compare<Self::Item> + Argument,
         output: impl Into<SliceMut<'o, Self::Item>>,
     ) -> Result<Scalar<usize>> {
-        select(gpu, RunStarts::new(self.into_source(), equal), output.into())
+        select(gpu, run_starts(self, equal), output.into())
     }
 }
 
 impl<S: IntoSource<Item: Item>> Select for S {}
+
+fn run_starts<S: IntoSource, E>(source: S, equal: E) -> RunStarts<S::Source, E> {
+    // SAFETY: it goes straight to a selection.
+    unsafe { RunStarts::new(source.into_source(), equal) }
+}
 
 fn collect<T: Item>(gpu: &Gpu, source: impl Source<Item = Option<T>>) -> Result<Counted<T>> {
     // SAFETY: a selection writes the items that it counts.
@@ -89,8 +94,8 @@ fn collect<T: Item>(gpu: &Gpu, source: impl Source<Item = Option<T>>) -> Result<
 }
 
 fn select<T: Item>(gpu: &Gpu, source: impl Source<Item = Option<T>>, sink: SliceMut<'_, T>) -> Result<Scalar<usize>> {
-    let plan = gpu.plan_tiles::<T>(&gpu.tables().select, &source)?;
-    let (words, may_overflow) = (Chain::<usize>::control_words(plan.tiles), sink.len() < source.len());
+    let plan = gpu.plan_tiles::<_, T>(&gpu.tables().select, &source)?;
+    let (words, may_overflow) = (Chain::<u32>::control_words(plan.tiles), sink.len() < source.len());
     let count = Scalar::required(gpu, |count| {
         gpu.launch_with_control(plan.shape, words, |control| device::Select {
             source,

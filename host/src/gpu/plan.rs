@@ -4,7 +4,7 @@ use super::{Gpu, Shape};
 use crate::{
     Error, Result, Source,
     block::Tile,
-    tuning::{Table, Tuning, max_threads},
+    tuning::{TILE_THREADS, Table, Tuning, max_threads},
 };
 use warpfold_kernels::{
     arch::{LANES, VECTOR_BYTES},
@@ -13,7 +13,7 @@ use warpfold_kernels::{
 };
 
 /// Up to this many rows, one block is quicker than several that must talk.
-const LONE_TILE_ROWS: u32 = 5;
+const LONE_BLOCK_ROWS: usize = 4;
 
 /// A launch whose warps take spans of `rows` rows in turns.
 pub(crate) struct SpanPlan {
@@ -40,33 +40,37 @@ impl Gpu {
     pub(crate) fn plan_spans<T>(&self, table: &Table, source: &impl Source, chunk_len: usize) -> Result<SpanPlan> {
         let chunks = checked_len(source)?.div_ceil(chunk_len);
         let Tuning { threads, rows, blocks, .. } = table.for_chunk_len(chunk_len);
-        let threads = fewer_threads(threads.min(max_threads::<T>()), chunks.div_ceil(rows as usize));
+        let threads = fewer_threads(threads.min(max_threads::<T>()), chunks);
+        let rows = self.fewer_rows(rows, threads, chunks);
         let spans = chunks.div_ceil((threads * rows) as usize);
         Ok(SpanPlan { shape: Shape::new(self.blocks(blocks, spans), threads), rows })
     }
 
     /// Plans to stage `source` in tiles of `T`.
-    pub(crate) fn plan_tiles<T: Copy>(&self, table: &Table, source: &impl Source) -> Result<TilePlan> {
+    pub(crate) fn plan_tiles<S: Source, T: Copy>(&self, table: &Table, source: &S) -> Result<TilePlan> {
         let chunks = checked_len(source)?.div_ceil(Chunk::<T>::LEN);
         let tuning = table.for_chunk_len(Chunk::<T>::LEN);
+        let shared_bytes = Tile::<S, T>::shared_bytes;
 
-        // The table counts in vectors. Other chunks get as many bytes, in other numbers of rows and, if need be, threads.
-        let budget = (tuning.threads * tuning.rows) as usize * VECTOR_BYTES / Tile::<T>::shared_bytes(1, 1);
-        let threads = fewer_threads(tuning.threads.min(max_threads::<T>()), (budget & !31).min(chunks));
+        // The table counts in vectors. Larger chunks get as many bytes, in fewer rows and, if need be, fewer threads.
+        let chunk_bytes = (shared_bytes(LANES, 1) - shared_bytes(LANES, 0)) / LANES as usize;
+        let budget = (tuning.threads * tuning.rows) as usize * VECTOR_BYTES / chunk_bytes;
+        let threads = fewer_threads(tuning.threads.min(TILE_THREADS), (budget & !31).min(chunks));
         let most_rows = (budget / threads as usize).max(1) as u32;
+        let rows = (self.fewer_rows(most_rows, threads, chunks) | 1).min(most_rows);
 
-        // Smaller tiles spread a small input over more multiprocessors.
-        let rows_over = |blocks: u32| chunks.div_ceil((threads * blocks) as usize).min(most_rows as usize) as u32;
-        let rows = if rows_over(1) <= LONE_TILE_ROWS { rows_over(1) } else { rows_over(self.device().multiprocessors) };
-        let rows = (rows | 1).min(most_rows);
-
-        let (tiles, bytes) =
-            (chunks.div_ceil((threads * rows) as usize).max(1), Tile::<T>::shared_bytes(threads, rows));
+        let (tiles, bytes) = (chunks.div_ceil((threads * rows) as usize).max(1), shared_bytes(threads, rows));
         let shape = Shape::new(self.blocks(tuning.blocks, tiles), threads).with_shared_bytes(bytes);
         let lookahead = (tuning.lookahead_kib as usize * 1024 / bytes).min(i32::MAX as usize) as u32;
-        let limit = i32::MAX as usize * Tile::<T>::capacity(threads, rows) as usize;
+        let limit = i32::MAX as usize * Tile::<S, T>::capacity(threads, rows) as usize;
         let tiles = i32::try_from(tiles).map_err(|_| Error::TooLong { len: source.len(), limit })? as u32;
         Ok(TilePlan { shape, rows, tiles, lookahead })
+    }
+
+    /// At most `rows`. Fewer spread a small input over more multiprocessors.
+    fn fewer_rows(&self, rows: u32, threads: u32, chunks: usize) -> u32 {
+        let rows_over = |blocks: u32| chunks.div_ceil((threads * blocks) as usize).clamp(1, rows as usize) as u32;
+        rows_over(if chunks <= LONE_BLOCK_ROWS * threads as usize { 1 } else { self.device().multiprocessors })
     }
 
     fn blocks(&self, per_multiprocessor: u32, useful: usize) -> u32 {

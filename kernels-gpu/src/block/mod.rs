@@ -12,7 +12,7 @@ pub use tile::Tile;
 
 use crate::{
     arch::{Address, LANES, SCRATCH_BYTES, Thread},
-    chunk::Chunk,
+    chunk::{Chunk, steps},
     warp::Warp,
 };
 
@@ -101,7 +101,7 @@ impl<'k> Block<'k> {
 
     /// Gives lane `i` of every warp the item that lane 0 of warp `i` passed.
     #[inline(always)]
-    fn across_warps<T: Copy>(self, item: Option<T>) -> Option<T> {
+    pub(crate) fn across_warps<T: Copy>(self, item: Option<T>) -> Option<T> {
         let warp = self.warp();
         let chunk = self.relay(item, (warp.lane() == 0).then_some(warp.index()), warp.lane().min(self.warps() - 1));
         // SAFETY: each warp writes the slot of its number.
@@ -115,7 +115,7 @@ impl<'k> Block<'k> {
         let (scratch, _) = self.0.shared_memory();
         let address = |slot: u32, word: usize| scratch.plus(4 * (word % SLOT_WORDS * LANES as usize + slot as usize));
         let mut chunk = Chunk::of(item);
-        for round in 0..Chunk::<T>::WORDS.div_ceil(SLOT_WORDS) {
+        for round in steps::<T>(Chunk::<T>::WORDS.div_ceil(SLOT_WORDS)) {
             let words = round * SLOT_WORDS..Chunk::<T>::WORDS.min((round + 1) * SLOT_WORDS);
             // The last readers must be done before the slots change.
             self.barrier();

@@ -1,32 +1,35 @@
 use super::Block;
 use crate::{
-    arch::{Address, LANES, SharedAddress},
+    arch::{self, Address, LANES, SharedAddress},
     chunk::Chunk,
     ops::{BinaryOp, Sum},
     sink::Sink,
-    source::{Source, moving_len},
+    source::{Source, Stage, moving_len},
+    warp::{Reader, Row},
 };
-use core::{marker::PhantomData, mem::MaybeUninit};
+use core::marker::PhantomData;
 
-/// Consecutive items staged in shared memory: block load and store.
+/// Consecutive items of a source, in shared memory: block load and store.
 ///
 /// It moves items to and from device memory in wide, coalesced accesses at any alignment, and gives each thread a run of
 /// consecutive ones to work on. A run is `rows` chunks, each of 16 bytes or, for other sizes, one item. An odd `rows`
 /// avoids bank conflicts. All threads call each method together.
 #[doc(alias("BlockLoad", "BlockStore"))]
-pub struct Tile<'k, T> {
+pub struct Tile<'k, S: Source, T = <S as Source>::Item> {
     block: Block<'k>,
+    source: &'k S,
     /// Each warp has a part to itself, so most steps need no block barrier.
     part: SharedAddress,
     /// Items in a thread's run.
     run: u32,
-    /// Items in this warp's part, and in the parts before it.
+    /// Where the part's items lie, how many there are, and how many are in the parts before it.
+    items: SharedAddress,
     len: u32,
     before: u32,
-    items: PhantomData<T>,
+    item: PhantomData<T>,
 }
 
-impl<'k, T: Copy> Tile<'k, T> {
+impl<'k, S: Source, T: Copy> Tile<'k, S, T> {
     const CHUNK_LEN: u32 = Chunk::<T>::LEN as u32;
 
     /// Items in a full tile.
@@ -36,8 +39,10 @@ impl<'k, T: Copy> Tile<'k, T> {
     }
 
     /// The shared memory that a launch must ask for.
+    #[inline(always)]
     pub const fn shared_bytes(threads: u32, rows: u32) -> usize {
-        Self::capacity(threads, rows) as usize * size_of::<T>()
+        let part = Self::capacity(LANES, rows) as usize;
+        (threads / LANES) as usize * (S::FOOTPRINT.lead::<T>(part) + S::FOOTPRINT.bytes(part))
     }
 
     /// An empty tile, `offset` bytes into the launch's shared memory.
@@ -45,9 +50,9 @@ impl<'k, T: Copy> Tile<'k, T> {
     /// # Safety
     /// `offset` is a multiple of 16, and `shared_bytes` from there on exist and are used for nothing else.
     #[inline(always)]
-    pub unsafe fn new(block: Block<'k>, offset: u32, rows: u32) -> Self {
-        let part = block.shared_address(offset).plus(block.warp().index() as usize * Self::shared_bytes(LANES, rows));
-        Self { block, part, run: rows * Self::CHUNK_LEN, len: 0, before: 0, items: PhantomData }
+    pub unsafe fn new(block: Block<'k>, source: &'k S, offset: u32, rows: u32) -> Self {
+        let part = block.shared_address(offset).plus(Self::shared_bytes(block.warp().index() * LANES, rows));
+        Self { block, source, part, run: rows * Self::CHUNK_LEN, items: part, len: 0, before: 0, item: PhantomData }
     }
 
     /// Items in this tile when it is full.
@@ -56,78 +61,10 @@ impl<'k, T: Copy> Tile<'k, T> {
         (self.block.threads() * self.run) as usize
     }
 
-    /// Starts moving into the cache what `load` would read from `start` on.
+    /// Starts moving into the cache what a load would read from `start` on.
     #[inline(always)]
-    pub fn prefetch(&self, source: &impl Source, start: usize) {
-        source.prefetch(self.block.warp(), start.saturating_add(self.part_start() as usize), self.part_capacity());
-    }
-
-    /// Fills the tile from `start` on, as far as the source goes.
-    #[inline(always)]
-    pub fn load<S: Source<Item = T>>(&mut self, source: &S, start: usize) {
-        let warp = self.block.warp();
-        self.before = self.part_start();
-        let start = start.saturating_add(self.before as usize);
-        self.len = source.len().saturating_sub(start).min(self.part_capacity() as usize) as u32;
-        warp.barrier();
-        // SAFETY: the chunk length suits the source. A chunk's offset is a multiple of its length, and within the part.
-        unsafe {
-            warp.read(
-                source,
-                start,
-                self.len,
-                moving_len::<S, T>(),
-                #[inline(always)]
-                |row| {
-                    if row.present {
-                        Chunk::from_fn(row.len, |index| row.item(index))
-                            .store_aligned(self.address(row.offset), row.len);
-                    }
-                },
-            );
-        }
-        warp.barrier();
-    }
-
-    /// Reads as many items as `load` would, and keeps those that are `Some`, in order. Returns their number.
-    #[inline(always)]
-    pub fn load_selected<S: Source<Item = Option<T>>>(&mut self, source: &S, start: usize) -> u32 {
-        let (warp, mut kept) = (self.block.warp(), 0);
-        warp.barrier();
-        // SAFETY: the chunk length suits the source, and no more items are kept than read, so they fit in the part.
-        unsafe {
-            warp.read(
-                source,
-                start.saturating_add(self.part_start() as usize),
-                self.part_capacity(),
-                moving_len::<S, T>(),
-                #[inline(always)]
-                |row| {
-                    let mut keep = 0u32;
-                    let mut items = [MaybeUninit::uninit(); 16];
-                    if row.present {
-                        for index in 0..row.len {
-                            if let Some(item) = row.item(index) {
-                                (items[index], keep) = (MaybeUninit::new(item), keep | 1 << index);
-                            }
-                        }
-                    }
-                    let through = warp.inclusive_scan(keep.count_ones(), Sum);
-                    let mut address = self.address(kept + through - keep.count_ones());
-                    for index in 0..row.len {
-                        let kept = keep >> index & 1 == 1;
-                        if kept {
-                            Chunk::of(items[index].assume_init()).store_aligned(address, 1);
-                        }
-                        address = address.plus(usize::from(kept) * size_of::<T>());
-                    }
-                    kept += warp.shuffle(through, LANES - 1);
-                },
-            );
-        }
-        let rank = self.block.rank_warps(kept);
-        (self.len, self.before) = (kept, rank.before);
-        rank.total
+    pub fn prefetch(&self, start: usize) {
+        self.source.prefetch(self.block.warp(), start.saturating_add(self.part_start() as usize), self.part_capacity());
     }
 
     /// Combines the items of this thread's run, if it has any.
@@ -167,23 +104,37 @@ impl<'k, T: Copy> Tile<'k, T> {
         let vector = Chunk::<T>::LEN;
         // SAFETY: `len` items are in the part, and fit in the sink.
         unsafe {
-            if vector == 1 || sink.items_until_aligned(start, vector) == 0 {
-                let whole = len - len % vector as u32;
-                self.store_chunks::<true>(sink, start, 0, whole, vector);
-                self.store_chunks::<true>(sink, start, whole, len, 1);
+            if sink.items_until_aligned(start, vector) == 0 {
+                self.store_chunks::<true>(sink, start, 0, len, vector);
             } else {
-                // Vectors cannot be aligned at both ends. Words can be shifted, and rows of them still fill cache lines.
-                let word = vector.div_ceil(4);
-                let head = len.min(sink.items_until_aligned(start, 8 * word) as u32);
-                let whole = len - (len - head) % word as u32;
-                self.store_chunks::<true>(sink, start, 0, head, 1);
-                self.store_chunks::<false>(sink, start, head, whole, word);
-                self.store_chunks::<true>(sink, start, whole, len, 1);
+                // Vectors cannot be aligned at both ends. Narrow items are shifted into place, and others go one by one.
+                let head = len.min(sink.items_until_aligned(start, 2 * vector) as u32);
+                self.store_singly(sink, start, 0, head);
+                self.store_chunks::<false>(sink, start, head, len, if size_of::<T>() < 4 { vector } else { 1 });
             }
         }
     }
 
-    /// Writes the part's items `from..end` in chunks of `len`, which are aligned in the sink.
+    /// Stages the part's share of the source, from the tile's `start` on.
+    ///
+    /// Returns a reader of it and, if it is already just what the part should hold, where.
+    #[inline(always)]
+    fn stage(&mut self, start: usize) -> (Reader<'k, S>, Option<SharedAddress>) {
+        let (warp, capacity) = (self.block.warp(), self.part_capacity());
+        let start = start.saturating_add(self.part_start() as usize);
+        let stage = Stage { address: self.part.plus(S::FOOTPRINT.lead::<T>(capacity as usize)), start, capacity };
+        (self.items, self.len) = (self.part, self.source.len_from(start, capacity));
+        warp.barrier();
+        // SAFETY: the items exist, and `shared_bytes` has room for the stage. The chunk length suits the source.
+        unsafe {
+            let ready = if self.len > 0 { self.source.stage(warp, stage, start, self.len) } else { None };
+            arch::finish_staging();
+            warp.barrier();
+            (Reader::new(warp, self.source, Some(stage), start, self.len, moving_len::<S, T>()), ready)
+        }
+    }
+
+    /// Writes the part's items `from..end` in chunks of `len`, which are aligned in the sink, and then what is left.
     #[inline(always)]
     unsafe fn store_chunks<const ALIGNED: bool>(
         &self,
@@ -193,8 +144,9 @@ impl<'k, T: Copy> Tile<'k, T> {
         end: u32,
         len: usize,
     ) {
+        let whole = end - (end - from) % len as u32;
         let mut offset = from + self.block.warp().lane() * len as u32;
-        while offset < end {
+        while offset < whole {
             let address = self.address(offset);
             // SAFETY: the caller's promise.
             unsafe {
@@ -202,6 +154,18 @@ impl<'k, T: Copy> Tile<'k, T> {
                 sink.write(start + offset as usize, chunk, len);
             }
             offset += LANES * len as u32;
+        }
+        // SAFETY: the caller's promise.
+        unsafe { self.store_singly(sink, start, whole, end) };
+    }
+
+    /// Writes the part's items `from..end`, of which there are at most 32.
+    #[inline(always)]
+    unsafe fn store_singly(&self, sink: &impl Sink<Item = T>, start: usize, from: u32, end: u32) {
+        let offset = from + self.block.warp().lane();
+        if offset < end {
+            // SAFETY: the caller's promise.
+            unsafe { sink.write(start + offset as usize, Chunk::load_aligned(self.address(offset), 1), 1) };
         }
     }
 
@@ -239,6 +203,85 @@ impl<'k, T: Copy> Tile<'k, T> {
 
     #[inline(always)]
     fn address(&self, offset: u32) -> SharedAddress {
-        self.part.plus(offset as usize * size_of::<T>())
+        self.items.plus(offset as usize * size_of::<T>())
+    }
+}
+
+impl<S: Source<Item = T>, T: Copy> Tile<'_, S, T> {
+    /// Fills the tile from `start` on, as far as the source goes.
+    #[inline(always)]
+    pub fn load(&mut self, start: usize) {
+        self.before = self.part_start();
+        match self.stage(start) {
+            (_, Some(ready)) => self.items = ready,
+            (reader, None) => {
+                reader.for_each_chunk(
+                    #[inline(always)]
+                    // SAFETY: a chunk's offset is a multiple of its length, and behind what is still to be read.
+                    |row| unsafe { row.to_chunk().store_aligned(self.address(row.offset), row.len) },
+                );
+                self.block.warp().barrier();
+            }
+        }
+    }
+}
+
+impl<S: Source<Item = Option<T>>, T: Copy> Tile<'_, S, T> {
+    /// Reads a full tile's worth from `start` on, and keeps the items that are `Some`, in order. Returns their number.
+    #[inline(always)]
+    pub fn load_selected(&mut self, start: usize) -> u32 {
+        let (reader, _) = self.stage(start);
+        self.len = 0;
+        // As many rows at a time as one word can count, and registers can hold.
+        match const { if size_of::<T>() > 16 { 16 } else { moving_len::<S, T>() } } {
+            16 => reader.for_each_batch_of::<1>(
+                #[inline(always)]
+                |rows| self.append_selected(rows),
+            ),
+            8 => reader.for_each_batch_of::<2>(
+                #[inline(always)]
+                |rows| self.append_selected(rows),
+            ),
+            _ => reader.for_each_batch_of::<4>(
+                #[inline(always)]
+                |rows| self.append_selected(rows),
+            ),
+        }
+        let rank = self.block.rank_warps(self.len);
+        self.before = rank.before;
+        rank.total
+    }
+
+    /// Adds the items of some rows to the part. Each row's count has its own field of one word, so one scan ranks all.
+    #[inline(always)]
+    fn append_selected(&mut self, rows: &[Row<'_, S>]) {
+        let (warp, field_bits) = (self.block.warp(), 32 / rows.len());
+        let (mut items, mut keep, mut counts) = ([None; 16], 0u32, 0);
+        for (number, row) in rows.iter().enumerate() {
+            if row.present {
+                for index in 0..row.len {
+                    let slot = number * row.len + index;
+                    items[slot] = row.item(index);
+                    keep |= u32::from(items[slot].is_some()) << slot;
+                }
+            }
+            counts |= (keep >> (number * row.len)).count_ones() << (number * field_bits);
+        }
+
+        let through = warp.inclusive_scan(counts, Sum);
+        let totals = warp.shuffle(through, LANES - 1);
+        for (number, row) in rows.iter().enumerate() {
+            let field = |word: u32| word >> (number * field_bits) & u32::MAX >> (32 - field_bits);
+            let mut address = self.address(self.len + field(through - counts));
+            for slot in number * row.len..(number + 1) * row.len {
+                let kept = keep >> slot & 1 == 1;
+                if kept {
+                    // SAFETY: the slot holds an item. No more items are kept than read, so none lands on one still to be read.
+                    unsafe { Chunk::of(items[slot].unwrap_unchecked()).store_aligned(address, 1) };
+                }
+                address = address.plus(usize::from(kept) * size_of::<T>());
+            }
+            self.len += field(totals);
+        }
     }
 }

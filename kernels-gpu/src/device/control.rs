@@ -114,7 +114,7 @@ impl<T: Copy> Board<T> {
     #[inline(always)]
     pub unsafe fn publish(self, index: usize, value: T) {
         let chunk = Chunk::of(value);
-        for word in 0..Chunk::<T>::WORDS {
+        for word in Chunk::<T>::words() {
             // SAFETY: the caller's promise.
             unsafe { arch::store_tagged(self.address(index, word), Tagged { word: chunk.word(word), tag: self.tag }) };
         }
@@ -127,7 +127,7 @@ impl<T: Copy> Board<T> {
     #[inline(always)]
     pub unsafe fn peek(self, index: usize) -> Option<T> {
         let (mut chunk, mut whole) = (Chunk::empty(), true);
-        for word in 0..Chunk::<T>::WORDS {
+        for word in Chunk::<T>::words() {
             // SAFETY: the caller's promise.
             let tagged = unsafe { arch::load_tagged(self.address(index, word)) };
             chunk.set_word(word, tagged.word);
@@ -135,6 +135,21 @@ impl<T: Copy> Board<T> {
         }
         // SAFETY: this launch published every word, from one value.
         whole.then(|| unsafe { chunk.get(0) })
+    }
+
+    /// An entry, once it has been published.
+    ///
+    /// # Safety
+    /// The entry exists.
+    #[inline(always)]
+    pub unsafe fn wait_for(self, warp: Warp<'_>, index: usize) -> T {
+        loop {
+            // SAFETY: the caller's promise.
+            match unsafe { self.peek(index) } {
+                Some(value) => return value,
+                None => warp.pause(),
+            }
+        }
     }
 
     /// Like words of neighbouring entries lie together, so that a warp's reads coalesce.

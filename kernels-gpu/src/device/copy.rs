@@ -45,15 +45,13 @@ unsafe impl<S: Source, K: Sink<Item = S::Item>> Kernel for Copy<S, K> {
 
         // SAFETY: the chunk length suits both ends, the sink has room, and chunks start at multiples of it from `head`.
         unsafe {
-            Spans::new(block, head, self.rows, chunk_len).read_all(
-                &self.source,
-                #[inline(always)]
-                |row| {
-                    if row.present {
-                        self.sink.write(row.start, Chunk::from_fn(row.len, |index| row.item(index)), row.len);
-                    }
-                },
-            );
+            let mut spans = Spans::new(block, &self.source, head, self.rows, chunk_len);
+            while spans.has_next() {
+                spans.take_next().for_each_chunk(
+                    #[inline(always)]
+                    |row| self.sink.write(row.start, row.to_chunk(), row.len),
+                );
+            }
         }
     }
 }

@@ -31,47 +31,61 @@ unsafe impl<S: Source<Item: Item>, C: Compare<S::Item> + Argument> Kernel for Ex
         // SAFETY: the host has sized the control memory.
         let gather = unsafe { Gather::start(block, self.control) };
 
-        // A thread meets its items in rising order of index, so only a strictly better one replaces its best.
-        let mut best = None;
+        // A warp meets its batches in rising order of index, so only a strictly better item replaces its best.
+        let (warp, mut best) = (block.warp(), None);
         // SAFETY: the chunk length is the source's own.
-        unsafe {
-            Spans::new(block, 0, self.rows, reading_len::<S>()).read_all(
-                &self.source,
+        let mut spans = unsafe { Spans::new(block, &self.source, 0, self.rows, reading_len::<S>()) };
+        while spans.has_next() {
+            spans.take_next().for_each_batch(
                 #[inline(always)]
-                |row| {
-                    if row.present && best.is_none_or(|(_, best)| self.any_beats(&row, best)) {
-                        best = Some(self.best_of(&row));
+                |rows| {
+                    // Few batches hold one, which a single comparison an item shows, with no index to track.
+                    if warp.ballot(best.is_none_or(|(_, best)| self.any_beats(rows, best))) != 0 {
+                        let start = rows[0].start - rows[0].offset as usize;
+                        let found = warp.reduce_partial(self.best_of(rows), |a, b| self.better(a, b));
+                        best = found.map(|(offset, item)| (start + offset as usize, item));
                     }
                 },
             );
         }
 
-        // Between threads, the index breaks ties.
-        let better = |a: (usize, S::Item), b: (usize, S::Item)| {
-            let (earlier, later) = if a.0 < b.0 { (a, b) } else { (b, a) };
-            if self.order.holds(later.1, earlier.1) { later } else { earlier }
-        };
+        let best = best.filter(|_| warp.lane() == 0);
         // SAFETY: one thread delivers.
-        gather.finish(best, better, |first| unsafe { self.first.set(first) });
+        gather.finish(best, |a, b| self.better(a, b), |first| unsafe { self.first.set(first) });
     }
 }
 
 impl<S: Source, C: Compare<S::Item>> Extremum<'_, S, C> {
-    /// Most chunks hold nothing better, and this finds that out with one comparison an item and no index.
     #[inline(always)]
-    fn any_beats(&self, row: &Row<'_, S>, best: S::Item) -> bool {
-        (0..row.len).fold(false, |any, index| any | self.order.holds(row.item(index), best))
+    fn any_beats(&self, rows: &[Row<'_, S>], best: S::Item) -> bool {
+        let mut any = false;
+        for row in rows {
+            any |= row.present && row.any(|item| self.order.holds(item, best));
+        }
+        any
     }
 
+    /// This lane's best item, with its offset.
     #[inline(always)]
-    fn best_of(&self, row: &Row<'_, S>) -> (usize, S::Item) {
-        let mut best = (0, row.item(0));
-        for index in 1..row.len {
-            let item = row.item(index);
-            if self.order.holds(item, best.1) {
-                best = (index as u32, item);
+    fn best_of(&self, rows: &[Row<'_, S>]) -> Option<(u32, S::Item)> {
+        let mut best = rows[0].present.then(|| (rows[0].offset, rows[0].item(0)))?;
+        for row in rows {
+            if row.present {
+                for index in 0..row.len {
+                    let item = row.item(index);
+                    if self.order.holds(item, best.1) {
+                        best = (row.offset + index as u32, item);
+                    }
+                }
             }
         }
-        (row.start + best.0 as usize, best.1)
+        Some(best)
+    }
+
+    /// Between lanes, warps and blocks, the index breaks ties.
+    #[inline(always)]
+    fn better<I: Ord>(&self, a: (I, S::Item), b: (I, S::Item)) -> (I, S::Item) {
+        let (earlier, later) = if a.0 < b.0 { (a, b) } else { (b, a) };
+        if self.order.holds(later.1, earlier.1) { later } else { earlier }
     }
 }

@@ -29,42 +29,42 @@ unsafe impl<S: Source<Item = bool>> Kernel for Find<'_, S> {
         // SAFETY: the host has sized the control memory.
         let gather = unsafe { Gather::start(block, self.control) };
         let signals = block.thread() == 0 && block.blocks() > 1;
-        let mut spans = Spans::new(block, 0, self.rows, reading_len::<S>());
-        let mut first = usize::MAX;
+        // SAFETY: the chunk length is the source's own.
+        let mut spans = unsafe { Spans::new(block, &self.source, 0, self.rows, reading_len::<S>()) };
+        let (warp, mut chunk, mut round) = (block.warp(), None, 0u64);
 
         // A block that finds a match signals in which round. Later rounds cannot hold an earlier one.
-        for round in 0u64.. {
-            // SAFETY: the chunk length is the source's own.
-            let more = unsafe {
-                spans.read_round(
-                    &self.source,
-                    #[inline(always)]
-                    |row| {
-                        if row.present {
-                            let matches =
-                                (0..row.len).fold(0u32, |bits, index| bits | u32::from(row.item(index)) << index);
-                            if matches != 0 {
-                                first = first.min(row.start + matches.trailing_zeros() as usize);
-                            }
+        while spans.has_next() {
+            spans.take_next().for_each_batch(
+                #[inline(always)]
+                |rows| {
+                    for row in rows {
+                        if let Some(lane) = warp.position(row.present && row.any(|matches| matches)) {
+                            chunk = chunk.or(Some(warp.shuffle(row.start, lane)));
                         }
-                    },
-                )
-            };
-            if !more {
+                    }
+                },
+            );
+            if !spans.has_next() {
                 break;
             }
             // SAFETY: the signal has one entry, of one word.
             let beaten = signals && unsafe { gather.signal().peek(0) }.is_some_and(|found| u64::from(found) <= round);
-            if block.any(first != usize::MAX || beaten) {
+            if block.any(chunk.is_some() || beaten) {
                 if let (true, false, Ok(round)) = (signals, beaten, u32::try_from(round)) {
                     // SAFETY: as above.
                     unsafe { gather.signal().publish(0, round) };
                 }
                 break;
             }
+            round += 1;
         }
 
+        // The loop only notes the chunk, which keeps it short. Now the warp looks for the item.
+        let index = chunk.map(|start| start + warp.lane() as usize);
+        let found = index.filter(|&index| self.source.get(block, index) == Some(true));
+
         // SAFETY: one thread delivers.
-        gather.finish((first != usize::MAX).then_some(first), Min, |first| unsafe { self.position.set(first) });
+        gather.finish(found, Min, |first| unsafe { self.position.set(first) });
     }
 }

@@ -60,7 +60,9 @@ impl<'k, T: Copy> Gather<'k, T> {
             if first >= blocks || blocks == 1 {
                 break;
             }
-            value = self.wait_for(first + block.thread());
+            let from = first + block.thread();
+            // SAFETY: each block has an entry.
+            value = if from < blocks { unsafe { self.values.wait_for(block.warp(), from as usize) } } else { None };
             gathered = Some(first + block.threads());
         }
         if block.thread() == 0 {
@@ -68,20 +70,6 @@ impl<'k, T: Copy> Gather<'k, T> {
         }
         if block.warp().index() == 0 && blocks > 1 {
             self.launch.finish(block.warp());
-        }
-    }
-
-    #[inline(always)]
-    fn wait_for(&self, block: u32) -> Option<T> {
-        if block >= self.block.blocks() {
-            return None;
-        }
-        loop {
-            // SAFETY: each block has an entry.
-            match unsafe { self.values.peek(block as usize) } {
-                Some(value) => return value,
-                None => self.block.warp().pause(),
-            }
         }
     }
 }

@@ -2,9 +2,11 @@
 //!
 //! A block takes tiles by ticket, so every tile that it waits for belongs to a block that is already running.
 //!
-//! This is decoupled look-back (Merrill and Garland, 2016) with a fixed grouping, which makes floats repeatable. Tiles form
-//! groups of 32. A tile combines the totals of the earlier tiles in its group by a fixed tree. The groups' totals combine
-//! strictly from left to right, so it does not matter from which group's running total a tile happens to start.
+//! Tiles publish only their own totals. Each block keeps a running total for itself, and brings it up to date from the
+//! tiles drawn since its last one, a thread for each. So no tile waits for another's look-back, only for its load.
+//!
+//! The grouping is fixed, which makes floats repeatable: each 32 tiles combine by one tree, and those groups strictly from
+//! left to right.
 
 use super::control::{Board, Control, Launch};
 use crate::{
@@ -13,12 +15,8 @@ use crate::{
     block::{Block, Tile},
     ops::BinaryOp,
     source::Source,
+    warp::Packed,
 };
-
-const GROUP: u32 = LANES;
-
-/// Groups that a tile looks back over. Half the lanes read their totals, and half their running totals.
-const WINDOW: u32 = LANES / 2;
 
 /// How a source is cut into tiles.
 #[derive(Argument, Clone, Copy)]
@@ -33,23 +31,16 @@ pub struct Tiling {
     pub control: Control,
 }
 
-impl Tiling {
-    /// Each block draws one ticket too many, so the last of all comes after every look-back.
-    #[inline(always)]
-    fn last_ticket(&self, block: Block<'_>) -> u32 {
-        self.tiles + block.blocks() - 1
-    }
-}
-
-/// One block's place in the chain of tiles. `T` is the type of a tile's total.
-pub struct Chain<'k, T> {
+/// One block's place in the chain of tiles. A group's total is a `T`, and a running total a `Wide`.
+pub struct Chain<'k, T, Wide = T> {
     block: Block<'k>,
     tiling: Tiling,
     launch: Launch,
-    /// Each tile's total, then each group's total and running total, side by side.
-    board: Board<T>,
-    /// Thread 0's next ticket.
-    ticket: u32,
+    totals: Board<T>,
+    has_started: bool,
+    /// How many groups this block has seen, and their total.
+    groups: u32,
+    running: Option<Wide>,
 }
 
 /// A tile that a block has drawn.
@@ -61,134 +52,87 @@ pub(super) struct Turn {
     pub is_last: bool,
 }
 
-impl<'k, T: Copy> Chain<'k, T> {
+impl<'k, T: Copy, Wide: Copy + From<T>> Chain<'k, T, Wide> {
     /// The control words that `tiles` tiles need.
     pub const fn control_words(tiles: u32) -> usize {
-        Board::<T>::words(Self::entries(tiles))
-    }
-
-    const fn entries(tiles: u32) -> usize {
-        tiles.div_ceil(GROUP) as usize * (GROUP as usize + 2)
+        Board::<T>::words(tiles as usize)
     }
 
     /// # Safety
     /// Every block starts one, and calls `next` and `prefix` in turn until `next` returns `None`. The tiling is as its
     /// fields say, and a lone tile has a lone block.
     #[inline(always)]
-    pub(super) unsafe fn start<I: Copy>(
-        block: Block<'k>,
-        tiling: Tiling,
-        tile: &Tile<'k, I>,
-        source: &impl Source,
-    ) -> Self {
-        let launch = tiling.control.join(block);
-        let mut ticket = 0;
+    pub(super) unsafe fn start<I: Copy>(block: Block<'k>, tiling: Tiling, tile: &Tile<'k, impl Source, I>) -> Self {
         if tiling.tiles > 1 {
-            if block.thread() == 0 {
-                ticket = launch.draw_ticket(tiling.last_ticket(block));
-            }
             // The blocks will draw these tiles in some order, so fetching can begin before the tickets arrive.
-            tile.prefetch(source, block.index() as usize * tile.full_len());
+            tile.prefetch(block.index() as usize * tile.full_len());
         }
+        let launch = tiling.control.join(block);
         // SAFETY: the caller's promise.
-        Self { block, tiling, launch, board: unsafe { launch.board(0, Self::entries(tiling.tiles)) }, ticket }
+        let totals = unsafe { launch.board(0, tiling.tiles as usize) };
+        Self { block, tiling, launch, totals, has_started: false, groups: 0, running: None }
     }
 
     /// This block's next tile, if any is left.
     #[inline(always)]
-    pub(super) fn next<I: Copy>(&mut self, tile: &Tile<'k, I>, source: &impl Source) -> Option<Turn> {
-        let Tiling { tiles, lookahead, .. } = self.tiling;
-        // The shuffle changes nothing, but shows ptxas that the lanes agree.
-        let index = self.block.warp().shuffle(self.block.broadcast_first(self.ticket), 0);
-        if index < tiles {
-            let ahead = index + lookahead;
-            if ahead >= self.block.blocks() {
-                tile.prefetch(source, ahead as usize * tile.full_len());
+    pub(super) fn next<I: Copy>(&mut self, tile: &Tile<'k, impl Source, I>) -> Option<Turn> {
+        let (Tiling { tiles, lookahead, .. }, blocks) = (self.tiling, self.block.blocks());
+        // With a block for each tile, none comes back for more. Otherwise each draws one ticket too many.
+        let last_ticket = if tiles == blocks { tiles - 1 } else { tiles + blocks - 1 };
+        if core::mem::replace(&mut self.has_started, true) && tiles == blocks {
+            return None;
+        }
+        let mut index = 0;
+        if tiles > 1 {
+            // All later tiles will wait for this one, so its ticket is drawn only once the whole block is ready to load.
+            self.block.barrier();
+            if self.block.thread() == 0 {
+                index = self.launch.draw_ticket(last_ticket);
             }
-            return Some(Turn { index, start: index as usize * tile.full_len(), is_last: index == tiles - 1 });
+            // The shuffle changes nothing, but shows ptxas that the lanes agree.
+            index = self.block.warp().shuffle(self.block.broadcast_first(index), 0);
         }
-        if tiles > 1 && index == self.tiling.last_ticket(self.block) && self.block.warp().index() == 0 {
-            self.launch.finish(self.block.warp());
+        if lookahead > 0 && index.saturating_add(lookahead) >= blocks {
+            tile.prefetch((index as usize + lookahead as usize) * tile.full_len());
         }
-        None
+        (index < tiles).then(|| Turn { index, start: index as usize * tile.full_len(), is_last: index == tiles - 1 })
     }
 
     /// Publishes a tile's total, and returns that of all tiles before it. Only a lone tile may have no total.
     #[inline(always)]
-    pub(super) fn prefix(&mut self, turn: Turn, total: Option<T>, op: impl BinaryOp<T>) -> Option<T> {
-        let mut prefix = None;
-        self.ticket = 1;
-        if self.tiling.tiles > 1 {
-            if let (0, Some(total)) = (self.block.warp().index(), total) {
-                // SAFETY: the tile is this block's.
-                prefix = unsafe { self.look_back(turn.index, total, op) };
-                // Drawn now, the ticket arrives while this tile is stored.
-                if self.block.thread() == 0 {
-                    self.ticket = self.launch.draw_ticket(self.tiling.last_ticket(self.block));
-                }
-            }
-            prefix = self.block.broadcast_first(prefix);
+    pub(super) fn prefix<Op: BinaryOp<T> + BinaryOp<Wide>>(
+        &mut self,
+        turn: Turn,
+        total: Option<T>,
+        op: Op,
+    ) -> Option<Wide> {
+        let (block, warp) = (self.block, self.block.warp());
+        if let (0, false, Some(total)) = (block.thread(), turn.is_last, total) {
+            // SAFETY: the tile is this block's.
+            unsafe { self.totals.publish(turn.index as usize, total) };
         }
-        prefix
-    }
-
-    /// # Safety
-    /// One warp calls it for each tile.
-    #[inline(always)]
-    unsafe fn look_back(&self, tile: u32, total: T, op: impl BinaryOp<T>) -> Option<T> {
-        let (warp, lane) = (self.block.warp(), self.block.warp().lane());
-        let (group, place) = (tile / GROUP, tile % GROUP);
-        let group_entry =
-            |group: u32, running: bool| self.tiling.tiles.next_multiple_of(GROUP) + 2 * group + u32::from(running);
-        let publish = |entry: u32, value: T| {
-            if lane == 0 {
-                // SAFETY: a tile publishes only its own entry and, if it closes a group, that group's.
-                unsafe { self.board.publish(entry as usize, value) };
-            }
-        };
-        let closes_group = place == LANES - 1;
-        publish(tile, total);
-
-        // Each lane watches one earlier tile of this group, and one entry of an earlier group.
-        let watched_tile = (lane < place).then(|| group * GROUP + lane);
-        let watched_group = group.checked_sub(1 + lane % WINDOW).map(|group| group_entry(group, lane >= WINDOW));
-        let poll = |entry: Option<u32>, seen: Option<T>| match (entry, seen) {
-            // SAFETY: both are entries of tiles before this one.
-            (Some(entry), None) => unsafe { self.board.peek(entry as usize) },
-            _ => seen,
-        };
-        let (mut seen_tile, mut seen_group) = (None, None);
+        if turn.index == 0 {
+            return None;
+        }
         loop {
-            (seen_tile, seen_group) = (poll(watched_tile, seen_tile), poll(watched_group, seen_group));
-            if warp.ballot(seen_tile.is_some()).count_ones() == place {
-                break;
-            }
-            warp.pause();
-        }
-        let within_group = warp.reduce_partial(seen_tile, op);
-        let group_total = op.append(within_group, total);
-        if closes_group {
-            publish(group_entry(group, false), group_total);
-        }
+            // Each warp totals one group, as far as it comes before this tile.
+            let tile = self.groups * LANES + block.thread();
+            // SAFETY: an earlier tile has an entry, and a running block that will publish it.
+            let seen = (tile < turn.index).then(|| unsafe { self.totals.wait_for(warp, tile as usize) });
+            let groups = Packed::new(warp, block.across_warps(warp.reduce_partial(seen, op)));
 
-        // Start from the nearest running total, once every group after it has a total.
-        let mut earlier_groups = None;
-        while group > 0 {
-            let seen = warp.ballot(seen_group.is_some());
-            let nearest = (seen >> WINDOW).trailing_zeros();
-            if nearest < WINDOW && seen.trailing_ones() >= nearest {
-                earlier_groups = warp.shuffle_partial(seen_group, WINDOW + nearest);
-                for lane in (0..nearest).rev() {
-                    earlier_groups = op.combine_present(earlier_groups, warp.shuffle_partial(seen_group, lane));
-                }
-                break;
+            let whole = (turn.index / LANES - self.groups).min(block.warps());
+            for group in 0..whole {
+                self.running = op.combine_present(self.running, groups.get(group).map(Wide::from));
             }
-            warp.pause();
-            seen_group = poll(watched_group, seen_group);
+            self.groups += whole;
+            if whole < block.warps() || self.groups * LANES == turn.index {
+                // Every block that has a tile has published with this launch's tag, and so has read it.
+                if turn.is_last && warp.index() == 0 {
+                    self.launch.finish(warp);
+                }
+                return op.combine_present(self.running, groups.get(whole).map(Wide::from));
+            }
         }
-        if closes_group {
-            publish(group_entry(group, true), op.append(earlier_groups, group_total));
-        }
-        op.combine_present(earlier_groups, within_group)
     }
 }

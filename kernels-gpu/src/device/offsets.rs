@@ -98,25 +98,32 @@ pub struct OffsetsSink<'a, T> {
 }
 
 impl<T: Offset> OffsetsSink<'_, T> {
-    /// Takes a start near the end, or past it.
+    /// Takes starts near the end, or past it.
     #[inline(always)]
-    unsafe fn write_near_end(&self, index: usize, start: T) {
+    unsafe fn write_near_end(&self, first: usize, starts: Chunk<T>, len: usize) {
         let put = |index: usize, offset: T| {
             if index < self.offsets.len() {
                 // SAFETY: there is room, and one thread has each index.
                 unsafe { self.offsets.write(index, Chunk::of(offset), 1) }
             }
         };
-        let last = if start < self.total {
-            put(index, start);
-            (self.sizes.apply(index) >= self.total - start).then_some(index + 1)
-        } else {
-            (index == 0).then_some(0)
+        let mut last_inside = None;
+        for index in 0..len {
+            // SAFETY: the chunk holds `len` items.
+            let start = unsafe { starts.get(index) };
+            if start < self.total {
+                put(first + index, start);
+                last_inside = Some((first + index, start));
+            }
+        }
+        let end = match last_inside {
+            Some((index, start)) => (self.sizes.apply(index) >= self.total - start).then_some(index + 1),
+            None => (first == 0).then_some(0),
         };
-        if let Some(last) = last {
-            put(last, self.total);
+        if let Some(end) = end {
+            put(end, self.total);
             // SAFETY: only one segment reaches the total.
-            unsafe { self.len.set_count(last + 1, self.offsets.len()) };
+            unsafe { self.len.set_count(end + 1, self.offsets.len()) };
         }
     }
 }
@@ -142,9 +149,7 @@ unsafe impl<T: Offset> Sink for OffsetsSink<'_, T> {
             if self.total - chunk.get(len - 1).min(self.total) > self.max && start + len <= self.offsets.len() {
                 self.offsets.write(start, chunk, len);
             } else {
-                for index in 0..len {
-                    self.write_near_end(start + index, chunk.get(index));
-                }
+                self.write_near_end(start, chunk, len);
             }
         }
     }

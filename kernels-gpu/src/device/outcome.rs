@@ -114,7 +114,7 @@ impl<'a, T: Copy> Outcome<'a, T> {
     #[inline(always)]
     unsafe fn send<V: Copy>(&self, first_word: usize, value: V) {
         let chunk = Chunk::of(value);
-        for index in 0..Chunk::<V>::WORDS {
+        for index in Chunk::<V>::words() {
             let address = self.mirror.plus((first_word + index) * size_of::<Tagged>());
             // SAFETY: the mirror has room for either payload. The host reads it as integers, so padding gets a value.
             unsafe { arch::store_tagged(address, Tagged { word: arch::freeze(chunk.word(index)), tag: self.tag }) };

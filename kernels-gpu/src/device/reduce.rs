@@ -45,15 +45,11 @@ impl<S: Source<Item: Item>, Op: BinaryOp<S::Item>> Reduce<'_, S, Op> {
     fn reduce_in_any_order(&self, block: Block<'_>) -> Option<S::Item> {
         let mut total = None;
         // SAFETY: the chunk length is the source's own.
-        unsafe {
-            Spans::new(block, 0, self.rows, reading_len::<S>()).read_all(
-                &self.source,
+        let mut spans = unsafe { Spans::new(block, &self.source, 0, self.rows, reading_len::<S>()) };
+        while spans.has_next() {
+            spans.take_next().for_each_chunk(
                 #[inline(always)]
-                |row| {
-                    if row.present {
-                        total = Some(self.op.append(total, row.reduce(self.op)));
-                    }
-                },
+                |row| total = Some(self.op.append(total, row.reduce(self.op))),
             );
         }
         total
@@ -63,17 +59,17 @@ impl<S: Source<Item: Item>, Op: BinaryOp<S::Item>> Reduce<'_, S, Op> {
     #[inline(always)]
     fn reduce_in_order(&self, block: Block<'_>) -> Option<S::Item> {
         // SAFETY: the host has asked for the tile's shared memory.
-        let mut tile = unsafe { Tile::new(block, 0, self.rows) };
+        let mut tile = unsafe { Tile::new(block, &self.source, 0, self.rows) };
         let capacity = tile.full_len();
         let stretch = self.source.len().div_ceil((capacity * block.blocks() as usize).max(1)) * capacity;
         let mut start = block.index() as usize * stretch;
         let end = self.source.len().min(start + stretch);
         let mut total = None;
         while start < end {
-            tile.load(&self.source, start);
+            tile.load(start);
             start += capacity;
             if start < end {
-                tile.prefetch(&self.source, start);
+                tile.prefetch(start);
             }
             total = self.op.combine_present(total, block.reduce_partial(tile.reduce_run(self.op), self.op));
         }

@@ -6,7 +6,7 @@ use crate::{
     ops::BinaryOp,
     sink::Sink,
     source::Source,
-    tuning::max_threads,
+    tuning::{TILE_THREADS, min_tile_blocks},
 };
 
 /// Which running totals a scan writes. It is an argument, so that one kernel serves all three.
@@ -43,20 +43,21 @@ pub struct Scan<'a, S: Source, K, Op> {
 unsafe impl<S: Source<Item: Item>, K: Sink<Item = S::Item>, Op: BinaryOp<S::Item> + Argument> Kernel
     for Scan<'_, S, K, Op>
 {
-    const MAX_THREADS: u32 = max_threads::<S::Item>();
+    const MAX_THREADS: u32 = TILE_THREADS;
+    const MIN_BLOCKS: u32 = min_tile_blocks::<S::Item>();
 
     #[inline(always)]
     fn run(&self, block: Block<'_>) {
         let Self { source, sink, op, .. } = self;
         // SAFETY: the host has sized the shared and the control memory by the tiling.
-        let mut tile = unsafe { Tile::new(block, 0, self.tiling.rows) };
+        let mut tile = unsafe { Tile::new(block, source, 0, self.tiling.rows) };
         // SAFETY: likewise.
-        let mut chain = unsafe { Chain::start(block, self.tiling, &tile, source) };
+        let mut chain = unsafe { Chain::<S::Item>::start(block, self.tiling, &tile) };
         let initial = self.initial.get(block);
 
-        while let Some(turn) = chain.next(&tile, source) {
+        while let Some(turn) = chain.next(&tile) {
             // Total each thread's run, then the tile, then all tiles before it.
-            tile.load(source, turn.start);
+            tile.load(turn.start);
             let runs = block.scan_partial(tile.reduce_run(*op), *op);
             let before_tile = op.combine_present(initial, chain.prefix(turn, runs.total, *op));
 

@@ -6,7 +6,7 @@ use crate::{
     ops::Sum,
     sink::Sink,
     source::Source,
-    tuning::max_threads,
+    tuning::{TILE_THREADS, min_tile_blocks},
 };
 
 /// Writes the items of a source that are `Some`, in order, and counts them. The source says which: by a predicate, by
@@ -22,24 +22,25 @@ pub struct Select<'a, S, K> {
 
 // SAFETY: a block's threads share each tile and reach its collectives together; tiles write disjoint ranges.
 unsafe impl<S: Source<Item = Option<K::Item>>, K: Sink> Kernel for Select<'_, S, K> {
-    const MAX_THREADS: u32 = max_threads::<K::Item>();
+    const MAX_THREADS: u32 = TILE_THREADS;
+    const MIN_BLOCKS: u32 = min_tile_blocks::<K::Item>();
 
     #[inline(always)]
     fn run(&self, block: Block<'_>) {
         let Self { source, sink, .. } = self;
         // SAFETY: the host has sized the shared and the control memory by the tiling.
-        let mut tile = unsafe { Tile::new(block, 0, self.tiling.rows) };
+        let mut tile = unsafe { Tile::new(block, source, 0, self.tiling.rows) };
         // SAFETY: likewise.
-        let mut chain = unsafe { Chain::start(block, self.tiling, &tile, source) };
+        let mut chain = unsafe { Chain::<u32, u64>::start(block, self.tiling, &tile) };
 
-        while let Some(turn) = chain.next(&tile, source) {
-            let kept = tile.load_selected(source, turn.start) as usize;
-            let kept_before = chain.prefix(turn, Some(kept), Sum).unwrap_or(0);
+        while let Some(turn) = chain.next(&tile) {
+            let kept = tile.load_selected(turn.start);
+            let kept_before = chain.prefix(turn, Some(kept), Sum).unwrap_or(0) as usize;
             tile.store(sink, kept_before);
 
             if turn.is_last && block.thread() == 0 {
                 // SAFETY: only this thread comes here.
-                unsafe { self.count.set_count(kept_before + kept, sink.len()) };
+                unsafe { self.count.set_count(kept_before + kept as usize, sink.len()) };
             }
         }
     }

@@ -9,7 +9,7 @@ pub use arithmetic::{Additive, Product, Progression, Sum};
 pub use order::{Equal, Greater, Less, Max, Min, Ordered, Reversed, TotalOrder};
 pub use primitive::Primitive;
 pub(crate) use primitive::inclusive_bounds;
-pub use unary::{Flagged, KeepIf, Widen, Within, equal_to, within};
+pub use unary::{Flagged, KeepIf, Outside, Widen, Within, equal_to, within};
 
 /// Combines two items into one, for reductions and scans.
 ///

@@ -5,18 +5,21 @@ use core::{
     ops::{Not, RangeBounds},
 };
 
-/// The predicate that [`within`] and [`equal_to`] return. `!` gives its opposite.
+/// The predicate that [`within`] and [`equal_to`] return. `!` gives its opposite, [`Outside`].
 #[derive(Item, Clone, Copy, Debug)]
 pub struct Within<T> {
     least: T,
     greatest: T,
-    negated: bool,
 }
+
+/// The opposite of a [`Within`].
+#[derive(Item, Clone, Copy, Debug)]
+pub struct Outside<T>(Within<T>);
 
 /// Holds for numbers in `range`, such as `..10` or `1.0..=2.0`. NaN is in no range.
 pub fn within<T: Primitive>(range: impl RangeBounds<T>) -> Within<T> {
     let (least, greatest) = inclusive_bounds(&range).unwrap_or((T::GREATEST, T::LEAST));
-    Within { least, greatest, negated: false }
+    Within { least, greatest }
 }
 
 /// Holds for numbers that are `== value`.
@@ -25,10 +28,10 @@ pub fn equal_to<T: Primitive>(value: T) -> Within<T> {
 }
 
 impl<T> Not for Within<T> {
-    type Output = Self;
+    type Output = Outside<T>;
 
-    fn not(self) -> Self {
-        Self { negated: !self.negated, ..self }
+    fn not(self) -> Outside<T> {
+        Outside(self)
     }
 }
 
@@ -37,7 +40,16 @@ impl<T: Primitive> UnaryOp<T> for Within<T> {
 
     #[inline(always)]
     fn apply(&self, item: T) -> bool {
-        ((self.least <= item) & (item <= self.greatest)) != self.negated
+        (self.least <= item) & (item <= self.greatest)
+    }
+}
+
+impl<T: Primitive> UnaryOp<T> for Outside<T> {
+    type Output = bool;
+
+    #[inline(always)]
+    fn apply(&self, item: T) -> bool {
+        !self.0.apply(item)
     }
 }
 

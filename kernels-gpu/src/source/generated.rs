@@ -1,6 +1,6 @@
 //! Sources that are computed from the index, and take no memory.
 
-use super::Source;
+use super::{Footprint, Source, Stage};
 use crate::{
     Argument, Item,
     ops::{Primitive, Progression},
@@ -59,7 +59,7 @@ macro_rules! generated {
         unsafe impl<T: $bound> Source for $source<T> {
             type Item = T;
             type Fetched = ();
-            const CHUNK_LEN: Option<usize> = None;
+            const FOOTPRINT: Footprint = Footprint::NONE;
 
             #[inline(always)]
             fn len(&self) -> usize {
@@ -67,7 +67,13 @@ macro_rules! generated {
             }
 
             #[inline(always)]
-            unsafe fn fetch<const N: usize>(&self, _start: usize, _offsets: [u32; N], _len: usize) -> [(); N] {
+            unsafe fn fetch<const N: usize>(
+                &self,
+                _: Option<Stage>,
+                _start: usize,
+                _offsets: [u32; N],
+                _len: usize,
+            ) -> [(); N] {
                 [(); N]
             }
 

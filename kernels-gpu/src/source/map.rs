@@ -1,5 +1,5 @@
-use super::Source;
-use crate::{Argument, ops::UnaryOp, warp::Warp};
+use super::{Footprint, Source, Stage};
+use crate::{Argument, arch::SharedAddress, ops::UnaryOp, warp::Warp};
 
 /// A source whose items are a function of another's.
 #[derive(Argument, Clone, Copy)]
@@ -19,7 +19,7 @@ impl<S, F> Map<S, F> {
 unsafe impl<S: Source, F: UnaryOp<S::Item, Output: Copy> + Argument> Source for Map<S, F> {
     type Item = F::Output;
     type Fetched = S::Fetched;
-    const CHUNK_LEN: Option<usize> = S::CHUNK_LEN;
+    const FOOTPRINT: Footprint = S::FOOTPRINT;
 
     #[inline(always)]
     fn len(&self) -> usize {
@@ -31,9 +31,22 @@ unsafe impl<S: Source, F: UnaryOp<S::Item, Output: Copy> + Argument> Source for 
     }
 
     #[inline(always)]
-    unsafe fn fetch<const N: usize>(&self, start: usize, offsets: [u32; N], len: usize) -> [S::Fetched; N] {
+    unsafe fn stage(&self, warp: Warp<'_>, stage: Stage, start: usize, len: u32) -> Option<SharedAddress> {
         // SAFETY: the caller's promise.
-        unsafe { self.source.fetch(start, offsets, len) }
+        unsafe { self.source.stage(warp, stage, start, len) };
+        None
+    }
+
+    #[inline(always)]
+    unsafe fn fetch<const N: usize>(
+        &self,
+        stage: Option<Stage>,
+        start: usize,
+        offsets: [u32; N],
+        len: usize,
+    ) -> [S::Fetched; N] {
+        // SAFETY: the caller's promise.
+        unsafe { self.source.fetch(stage, start, offsets, len) }
     }
 
     #[inline(always)]

@@ -3,17 +3,22 @@
 mod generated;
 mod map;
 mod slice;
+mod staging;
 mod unique;
 mod zip;
 
 pub use generated::{Repeat, Sequence, counting, repeat, sequence};
 pub use map::Map;
 pub use slice::Slice;
+#[doc(hidden)]
+pub use staging::{Footprint, Stage};
+#[doc(hidden)]
 pub use unique::RunStarts;
 pub use zip::Zip;
 
 use crate::{
     Argument,
+    arch::SharedAddress,
     block::Block,
     chunk::{Chunk, chunk_len},
     warp::Warp,
@@ -33,9 +38,8 @@ pub unsafe trait Source: Argument + Copy {
     #[doc(hidden)]
     type Fetched: Copy;
 
-    /// The most items that `fetch` takes at once: a chunk of the widest type in memory. `None` if it loads nothing.
     #[doc(hidden)]
-    const CHUNK_LEN: Option<usize>;
+    const FOOTPRINT: Footprint;
 
     /// How many items it has.
     fn len(&self) -> usize;
@@ -45,18 +49,43 @@ pub unsafe trait Source: Argument + Copy {
         self.len() == 0
     }
 
+    /// How many of `len` items from `start` on exist.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn len_from(&self, start: usize, len: u32) -> u32 {
+        self.len().saturating_sub(start).min(len as usize) as u32
+    }
+
     /// The lengths of two parts that should be equally long and are not.
     #[doc(hidden)]
     fn mismatch(&self) -> Option<(usize, usize)> {
         None
     }
 
-    /// Loads `len` items from each of `offsets` past `start`.
+    /// Starts copying the memory behind `len` items from `start` on to a stage. The whole warp calls it alike.
+    ///
+    /// Returns where they will lie, if that is as this source's very items, and aligned for chunks.
     ///
     /// # Safety
-    /// Runs in a kernel. The items exist, `len` is a power of two within `CHUNK_LEN`, and the offsets are multiples of it.
+    /// The items exist and are at least one. They lie within the stage, but for the first, which may come just before it.
     #[doc(hidden)]
-    unsafe fn fetch<const N: usize>(&self, start: usize, offsets: [u32; N], len: usize) -> [Self::Fetched; N];
+    #[inline(always)]
+    unsafe fn stage(&self, _warp: Warp<'_>, _stage: Stage, _start: usize, _len: u32) -> Option<SharedAddress> {
+        None
+    }
+
+    /// Loads `len` items from each of `offsets` past `start`: from the stage if there is one, and else from device memory.
+    ///
+    /// # Safety
+    /// Runs in a kernel. The items exist, `len` is a power of two within the footprint's chunk, and the offsets are multiples of it.
+    #[doc(hidden)]
+    unsafe fn fetch<const N: usize>(
+        &self,
+        stage: Option<Stage>,
+        start: usize,
+        offsets: [u32; N],
+        len: usize,
+    ) -> [Self::Fetched; N];
 
     /// The item at `start + index`.
     ///
@@ -64,6 +93,21 @@ pub unsafe trait Source: Argument + Copy {
     /// `fetched` came from `start`, and holds more than `index` items.
     #[doc(hidden)]
     unsafe fn item(&self, fetched: &Self::Fetched, start: usize, index: usize) -> Self::Item;
+
+    /// The first `len` of those items, which fit in a chunk.
+    ///
+    /// # Safety
+    /// As for `item`.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn chunk(&self, fetched: &Self::Fetched, start: usize, len: usize) -> Chunk<Self::Item> {
+        // SAFETY: the caller's promise.
+        Chunk::from_fn(
+            len,
+            #[inline(always)]
+            |index| unsafe { self.item(fetched, start, index) },
+        )
+    }
 
     /// Starts moving up to `len` items from `start` on into the cache, for reading soon. The whole warp calls it alike.
     #[inline(always)]
@@ -73,13 +117,13 @@ pub unsafe trait Source: Argument + Copy {
     #[inline(always)]
     fn get(&self, _block: Block<'_>, index: usize) -> Option<Self::Item> {
         // SAFETY: the item exists, and a `Block` exists only in a kernel.
-        (index < self.len()).then(|| unsafe { self.item(&self.fetch(index, [0], 1)[0], index, 0) })
+        (index < self.len()).then(|| unsafe { self.item(&self.fetch(None, index, [0], 1)[0], index, 0) })
     }
 }
 
 /// The chunk length for an algorithm that only reads `S`.
 pub const fn reading_len<S: Source>() -> usize {
-    match S::CHUNK_LEN {
+    match S::FOOTPRINT.chunk_len {
         Some(len) => len,
         None => chunk_len(4),
     }
@@ -87,7 +131,7 @@ pub const fn reading_len<S: Source>() -> usize {
 
 /// The chunk length for an algorithm that reads `S` and writes `T`s.
 pub const fn moving_len<S: Source, T: Copy>() -> usize {
-    match S::CHUNK_LEN {
+    match S::FOOTPRINT.chunk_len {
         Some(len) if len < Chunk::<T>::LEN => len,
         _ => Chunk::<T>::LEN,
     }

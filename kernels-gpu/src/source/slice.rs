@@ -1,7 +1,7 @@
-use super::Source;
+use super::{Footprint, Source, Stage};
 use crate::{
     Access, Argument, Buffer, Fingerprint, Item, MAX_ITEM_BYTES, Owner,
-    arch::{self, Address, Global},
+    arch::{self, Address, Global, SharedAddress, VECTOR_BYTES},
     chunk::Chunk,
     warp::Warp,
 };
@@ -68,6 +68,11 @@ impl<'a, T: Item> Slice<'a, T> {
         self.start.plus(index * size_of::<T>())
     }
 
+    #[inline(always)]
+    fn staged_address(&self, stage: Stage, index: usize) -> SharedAddress {
+        stage.address_of::<T>(index, self.address(stage.start).misalignment(VECTOR_BYTES))
+    }
+
     #[doc(hidden)]
     pub fn owner(&self) -> Owner<'a> {
         self.owner
@@ -88,7 +93,7 @@ unsafe impl<T: Item> Argument for Slice<'_, T> {
 unsafe impl<T: Item> Source for Slice<'_, T> {
     type Item = T;
     type Fetched = Chunk<T>;
-    const CHUNK_LEN: Option<usize> = Some(Chunk::<T>::LEN);
+    const FOOTPRINT: Footprint = Footprint::of::<T>();
 
     #[inline(always)]
     fn len(&self) -> usize {
@@ -96,9 +101,30 @@ unsafe impl<T: Item> Source for Slice<'_, T> {
     }
 
     #[inline(always)]
-    unsafe fn fetch<const N: usize>(&self, start: usize, offsets: [u32; N], len: usize) -> [Chunk<T>; N] {
+    unsafe fn stage(&self, warp: Warp<'_>, stage: Stage, start: usize, len: u32) -> Option<SharedAddress> {
+        let (from, to) = (self.address(start), self.staged_address(stage, start));
+        let early = from.misalignment(VECTOR_BYTES);
+        let vectors = (early as u32 + len * size_of::<T>() as u32).div_ceil(VECTOR_BYTES as u32);
+        // SAFETY: allocations are whole vectors, and the stage's margins take what comes with the items.
+        unsafe { arch::start_staging(warp.lane(), from.minus(early), to.minus(early), vectors) };
+        (early == 0).then_some(to)
+    }
+
+    #[inline(always)]
+    unsafe fn fetch<const N: usize>(
+        &self,
+        stage: Option<Stage>,
+        start: usize,
+        offsets: [u32; N],
+        len: usize,
+    ) -> [Chunk<T>; N] {
         // SAFETY: the caller's promise.
-        unsafe { Chunk::load(self.address(start), offsets, len) }
+        unsafe {
+            match stage {
+                Some(stage) => Chunk::load(self.staged_address(stage, start), offsets, len),
+                None => Chunk::load(self.address(start), offsets, len),
+            }
+        }
     }
 
     #[inline(always)]
@@ -108,9 +134,14 @@ unsafe impl<T: Item> Source for Slice<'_, T> {
     }
 
     #[inline(always)]
+    unsafe fn chunk(&self, chunk: &Chunk<T>, _start: usize, _len: usize) -> Chunk<T> {
+        *chunk
+    }
+
+    #[inline(always)]
     fn prefetch(&self, warp: Warp<'_>, start: usize, len: u32) {
-        if start < self.len {
-            let len = (self.len - start).min(len as usize) as u32;
+        let len = self.len_from(start, len);
+        if len > 0 {
             // SAFETY: those items exist, and a product that wraps only shortens the range.
             unsafe { arch::prefetch(warp.lane(), self.address(start), len.wrapping_mul(size_of::<T>() as u32)) };
         }

@@ -1,5 +1,5 @@
-use super::Source;
-use crate::{Argument, ops::Compare, warp::Warp};
+use super::{Footprint, Source, Stage};
+use crate::{Argument, arch::SharedAddress, ops::Compare, warp::Warp};
 
 /// Yields `Some` for each item of a source that starts a run, and `None` for each that equals the one before it.
 #[derive(Argument, Clone, Copy)]
@@ -10,7 +10,10 @@ pub struct RunStarts<S, E> {
 
 impl<S, E> RunStarts<S, E> {
     /// Finds the runs of `source`. `equal` gets the earlier item first.
-    pub fn new(source: S, equal: E) -> Self {
+    ///
+    /// # Safety
+    /// It does not become part of another `RunStarts`, since a stage has room for only one earlier item.
+    pub unsafe fn new(source: S, equal: E) -> Self {
         Self { source, equal }
     }
 }
@@ -20,7 +23,7 @@ unsafe impl<S: Source, E: Compare<S::Item> + Argument> Source for RunStarts<S, E
     type Item = Option<S::Item>;
     /// The item before a chunk, and the chunk.
     type Fetched = (S::Fetched, S::Fetched);
-    const CHUNK_LEN: Option<usize> = S::CHUNK_LEN;
+    const FOOTPRINT: Footprint = S::FOOTPRINT;
 
     #[inline(always)]
     fn len(&self) -> usize {
@@ -32,11 +35,29 @@ unsafe impl<S: Source, E: Compare<S::Item> + Argument> Source for RunStarts<S, E
     }
 
     #[inline(always)]
-    unsafe fn fetch<const N: usize>(&self, start: usize, offsets: [u32; N], len: usize) -> [Self::Fetched; N] {
+    unsafe fn stage(&self, warp: Warp<'_>, stage: Stage, start: usize, len: u32) -> Option<SharedAddress> {
+        let before = start.min(1);
+        // SAFETY: the promises of the caller and of `new`.
+        unsafe { self.source.stage(warp, stage, start - before, len + before as u32) };
+        None
+    }
+
+    #[inline(always)]
+    unsafe fn fetch<const N: usize>(
+        &self,
+        stage: Option<Stage>,
+        start: usize,
+        offsets: [u32; N],
+        len: usize,
+    ) -> [Self::Fetched; N] {
         let before = offsets.map(|offset| offset.saturating_sub(u32::from(start == 0)));
         // SAFETY: the caller's promise.
-        let (chunks, before) =
-            unsafe { (self.source.fetch(start, offsets, len), self.source.fetch(start.saturating_sub(1), before, 1)) };
+        let (chunks, before) = unsafe {
+            (
+                self.source.fetch(stage, start, offsets, len),
+                self.source.fetch(stage, start.saturating_sub(1), before, 1),
+            )
+        };
         core::array::from_fn(|row| (before[row], chunks[row]))
     }
 

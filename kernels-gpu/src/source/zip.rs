@@ -1,5 +1,5 @@
-use super::Source;
-use crate::{Argument, warp::Warp};
+use super::{Footprint, Source, Stage};
+use crate::{Argument, arch::SharedAddress, warp::Warp};
 
 /// A source of pairs from two others. An algorithm refuses it if their lengths differ.
 #[derive(Argument, Clone, Copy)]
@@ -16,11 +16,7 @@ impl<A, B> Zip<A, B> {
 unsafe impl<A: Source, B: Source> Source for Zip<A, B> {
     type Item = (A::Item, B::Item);
     type Fetched = (A::Fetched, B::Fetched);
-    const CHUNK_LEN: Option<usize> = match (A::CHUNK_LEN, B::CHUNK_LEN) {
-        (Some(left), Some(right)) if right < left => Some(right),
-        (None, right) => right,
-        (left, _) => left,
-    };
+    const FOOTPRINT: Footprint = A::FOOTPRINT.and(B::FOOTPRINT);
 
     #[inline(always)]
     fn len(&self) -> usize {
@@ -33,9 +29,30 @@ unsafe impl<A: Source, B: Source> Source for Zip<A, B> {
     }
 
     #[inline(always)]
-    unsafe fn fetch<const N: usize>(&self, start: usize, offsets: [u32; N], len: usize) -> [Self::Fetched; N] {
+    unsafe fn stage(&self, warp: Warp<'_>, stage: Stage, start: usize, len: u32) -> Option<SharedAddress> {
+        // SAFETY: the caller's promise, and the footprint has room for both.
+        unsafe {
+            self.0.stage(warp, stage, start, len);
+            self.1.stage(warp, stage.after(A::FOOTPRINT), start, len);
+        }
+        None
+    }
+
+    #[inline(always)]
+    unsafe fn fetch<const N: usize>(
+        &self,
+        stage: Option<Stage>,
+        start: usize,
+        offsets: [u32; N],
+        len: usize,
+    ) -> [Self::Fetched; N] {
         // SAFETY: the caller's promise.
-        let (left, right) = unsafe { (self.0.fetch(start, offsets, len), self.1.fetch(start, offsets, len)) };
+        let (left, right) = unsafe {
+            (
+                self.0.fetch(stage, start, offsets, len),
+                self.1.fetch(stage.map(|stage| stage.after(A::FOOTPRINT)), start, offsets, len),
+            )
+        };
         core::array::from_fn(|row| (left[row], right[row]))
     }
 

@@ -10,7 +10,7 @@ mod scan;
 mod select;
 
 pub(crate) use packed::Packed;
-pub use read::Row;
+pub(crate) use read::{Reader, Row};
 pub use scan::Scanned;
 pub use select::Ranked;
 
@@ -100,11 +100,11 @@ impl Warp<'_> {
 
 #[inline(always)]
 fn map_words<T: Copy>(mut chunk: Chunk<T>, exchange: impl Fn(Word) -> Word) -> Chunk<T> {
-    for index in 0..Chunk::<T>::WORDS {
+    for index in Chunk::<T>::words() {
         chunk.set_word(index, exchange(chunk.word(index)));
     }
     chunk
 }
 
 /// Steps in a tree over the lanes.
-const STEPS: u32 = LANES.ilog2();
+const STEPS: usize = LANES.ilog2() as usize;

@@ -1,11 +1,16 @@
 //! Streams a source through a warp's registers.
 
 use super::Warp;
-use crate::{arch::LANES, ops::BinaryOp, source::Source};
+use crate::{
+    arch::LANES,
+    chunk::Chunk,
+    ops::BinaryOp,
+    source::{Source, Stage},
+};
 use core::array;
 
 /// One lane's chunk of a row: consecutive items, with the next lane's right after them.
-pub struct Row<'a, S: Source> {
+pub(crate) struct Row<'a, S: Source> {
     source: &'a S,
     fetched: &'a S::Fetched,
     /// The index in the source of the chunk's first item.
@@ -14,7 +19,7 @@ pub struct Row<'a, S: Source> {
     pub offset: u32,
     /// Items in the chunk. It is a constant once inlined, so loops over it unroll.
     pub len: usize,
-    /// Whether this lane has a chunk at all. Only in a last row do some not.
+    /// Whether this lane has a chunk at all. Only at the end do some not.
     pub present: bool,
 }
 
@@ -27,6 +32,14 @@ impl<S: Source> Row<'_, S> {
         unsafe { self.source.item(self.fetched, self.start, index) }
     }
 
+    /// Packs the chunk's items, which must fit in one chunk of their own type.
+    #[inline(always)]
+    pub fn to_chunk(&self) -> Chunk<S::Item> {
+        assert!(self.present);
+        // SAFETY: the chunk was fetched from `start`, and holds those items.
+        unsafe { self.source.chunk(self.fetched, self.start, self.len) }
+    }
+
     /// Combines the chunk's items.
     #[inline(always)]
     pub fn reduce(&self, op: impl BinaryOp<S::Item>) -> S::Item {
@@ -36,68 +49,102 @@ impl<S: Source> Row<'_, S> {
         }
         total
     }
+
+    /// Whether any of the chunk's items passes `test`. It tests all, which is cheaper than branching.
+    #[inline(always)]
+    pub fn any(&self, test: impl Fn(S::Item) -> bool) -> bool {
+        let mut any = false;
+        for index in 0..self.len {
+            any |= test(self.item(index));
+        }
+        any
+    }
 }
 
-impl Warp<'_> {
-    /// Rows that a warp loads before it looks at any.
-    pub const ROWS_IN_FLIGHT: u32 = 4;
+/// Consecutive items for a warp to read in rows.
+///
+/// A row is one chunk of `chunk_len` items for each lane, so its loads are wide and coalesced. Items left over make a last
+/// row, with chunks of one.
+pub(crate) struct Reader<'a, S> {
+    warp: Warp<'a>,
+    source: &'a S,
+    stage: Option<Stage>,
+    start: usize,
+    len: u32,
+    chunk_len: usize,
+}
 
-    /// Reads up to `len` items from `start` on, and shows them to `visit` in order, a row at a time.
-    ///
-    /// A row is one chunk of `chunk_len` items for each lane, so its loads are wide and coalesced. Items left over make
-    /// a last row with chunks of one. All lanes visit every row together.
+impl<'a, S: Source> Reader<'a, S> {
+    /// Up to `len` items from `start` on.
     ///
     /// # Safety
-    /// `chunk_len` is a power of two within the source's `CHUNK_LEN`, and at most 32.
-    #[doc(hidden)]
+    /// `chunk_len` is a power of two within the source's. If there is a stage, the items are staged there.
     #[inline(always)]
-    pub unsafe fn read<S: Source>(
-        self,
-        source: &S,
+    pub unsafe fn new(
+        warp: Warp<'a>,
+        source: &'a S,
+        stage: Option<Stage>,
         start: usize,
         len: u32,
         chunk_len: usize,
-        mut visit: impl FnMut(Row<'_, S>),
-    ) {
-        let len = source.len().saturating_sub(start).min(len as usize) as u32;
-        let whole = len - len % chunk_len as u32;
-        // SAFETY: those items exist, and the caller's promise.
-        unsafe {
-            // Large items would not fit in registers several at a time.
-            if const { size_of::<S::Fetched>() > 64 } {
-                self.read_rows::<1, S>(source, start, 0, whole, chunk_len, &mut visit);
-            } else {
-                self.read_rows::<{ Warp::ROWS_IN_FLIGHT as usize }, S>(source, start, 0, whole, chunk_len, &mut visit);
-            }
-            if chunk_len > 1 {
-                self.read_rows::<1, S>(source, start, whole, len, 1, &mut visit);
-            }
+    ) -> Self {
+        Self { warp, source, stage, start, len: source.len_from(start, len), chunk_len }
+    }
+
+    /// Shows `visit` this lane's chunks in order.
+    #[inline(always)]
+    pub fn for_each_chunk(&self, mut visit: impl FnMut(&Row<'_, S>)) {
+        self.for_each_batch(
+            #[inline(always)]
+            |rows| {
+                for row in rows {
+                    if row.present {
+                        visit(row);
+                    }
+                }
+            },
+        );
+    }
+
+    /// Shows `visit` the rows in order, in batches whose loads are under way together.
+    #[inline(always)]
+    pub fn for_each_batch(&self, visit: impl FnMut(&[Row<'_, S>])) {
+        // A computed source has no loads, and large items would not fit in registers several at a time.
+        if const { matches!(size_of::<S::Fetched>(), 1..=32) } {
+            self.for_each_batch_of::<4>(visit);
+        } else {
+            self.for_each_batch_of::<1>(visit);
+        }
+    }
+
+    /// Shows `visit` the rows in order, up to `ROWS` at a time. All lanes visit each batch together.
+    #[inline(always)]
+    pub fn for_each_batch_of<const ROWS: usize>(&self, mut visit: impl FnMut(&[Row<'_, S>])) {
+        let whole = self.len - self.len % self.chunk_len as u32;
+        let mut from = 0;
+        while from < whole {
+            self.visit_batch::<ROWS>(from, whole, self.chunk_len, &mut visit);
+            from += ROWS as u32 * LANES * self.chunk_len as u32;
+        }
+        if whole < self.len {
+            self.visit_batch::<1>(whole, self.len, 1, &mut visit);
         }
     }
 
     #[inline(always)]
-    unsafe fn read_rows<const ROWS: usize, S: Source>(
-        self,
-        source: &S,
-        start: usize,
-        mut from: u32,
-        end: u32,
-        len: usize,
-        visit: &mut impl FnMut(Row<'_, S>),
-    ) {
-        let row_len = LANES * len as u32;
-        while from < end {
-            let offsets: [u32; ROWS] = array::from_fn(|row| from + row as u32 * row_len + self.lane() * len as u32);
-            // A lane past the end loads the last chunk again, which is cheaper than a branch between the loads.
-            // SAFETY: every chunk ends by `end`.
-            let fetched = unsafe { source.fetch(start, offsets.map(|offset| offset.min(end - len as u32)), len) };
-            for row in 0..ROWS {
-                if from + row as u32 * row_len < end {
-                    let (offset, fetched) = (offsets[row], &fetched[row]);
-                    visit(Row { source, fetched, start: start + offset as usize, offset, len, present: offset < end });
-                }
-            }
-            from += ROWS as u32 * row_len;
+    fn visit_batch<const ROWS: usize>(&self, from: u32, end: u32, len: usize, visit: &mut impl FnMut(&[Row<'_, S>])) {
+        let Self { warp, source, stage, start, .. } = *self;
+        let offsets: [u32; ROWS] = array::from_fn(|row| from + (row as u32 * LANES + warp.lane()) * len as u32);
+        // A lane past the end loads the last chunk again, which is cheaper than a branch between the loads.
+        // SAFETY: every chunk ends by `end`, and `new`'s promise.
+        let fetched = unsafe { source.fetch(stage, start, offsets.map(|offset| offset.min(end - len as u32)), len) };
+        if stage.is_some() {
+            // The visitor may overwrite what other lanes have just fetched.
+            warp.barrier();
         }
+        visit(&array::from_fn::<_, ROWS, _>(|row| {
+            let offset = offsets[row];
+            Row { source, fetched: &fetched[row], start: start + offset as usize, offset, len, present: offset < end }
+        }));
     }
 }

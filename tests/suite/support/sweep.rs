@@ -98,12 +98,12 @@ pub fn every_offset_pair<T: Sample>(check: impl Fn(&Case) -> Outcome) -> Outcome
 }
 
 fn chunk_len<T: Sample>() -> usize {
-    Tile::<T>::capacity(1, 1) as usize
+    Tile::<Slice<T>>::capacity(1, 1) as usize
 }
 
 /// A tuning counts rows of 16 bytes for each thread. Other items fill as many bytes, in whole rows.
 fn tile_len<T: Sample>(Tuning { threads, rows, .. }: Tuning) -> usize {
-    let chunks = (threads * rows * 16) as usize / Tile::<T>::shared_bytes(1, 1);
+    let chunks = (threads * rows * 16) as usize / (chunk_len::<T>() * size_of::<T>());
     let threads = (chunks / 32 * 32).clamp(32, threads as usize);
     (chunks / threads).max(1) * threads * chunk_len::<T>()
 }

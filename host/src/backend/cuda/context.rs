@@ -77,8 +77,12 @@ impl Context {
 
     /// Makes the context current on this thread.
     pub fn bind(&self) -> Result<()> {
-        // SAFETY: the context is retained.
-        unsafe { call!(cuCtxSetCurrent(self.context)) }
+        let mut current = ptr::null_mut();
+        // SAFETY: the place is valid, and the context is retained.
+        unsafe {
+            call!(cuCtxGetCurrent(&mut current))?;
+            if current == self.context { Ok(()) } else { call!(cuCtxSetCurrent(self.context)) }
+        }
     }
 
     /// Zeroed host memory that kernels can write. The context is bound.
@@ -108,16 +112,21 @@ impl Context {
 
     /// A kernel's function, loaded on first use. The context is bound.
     pub fn function(&self, image: Image, arch: Arch, stream: CUstream) -> Result<CUfunction> {
-        let mut modules = self.modules.lock();
-        if let Some(module) = modules.get(&(image.key, arch)) {
+        if let Some(module) = self.modules.lock().get(&(image.key, arch)) {
             return Ok(module.function);
         }
+        // Compiling takes long, so other threads go on meanwhile, and one of them may load the same kernel first.
         let handle = compile(image.kernel, &image.ptx())?;
         // SAFETY: the module was just loaded, and nothing has run from it.
         let function =
             unsafe { self.prepare(handle, image, stream).inspect_err(|_| _ = driver::cuModuleUnload(handle))? };
-        modules.insert((image.key, arch), Module { handle, function, kernel: image.kernel });
-        Ok(function)
+        let mut modules = self.modules.lock();
+        let module = modules.entry((image.key, arch)).or_insert(Module { handle, function, kernel: image.kernel });
+        if module.handle != handle {
+            // SAFETY: nothing has run from this copy.
+            unsafe { call!(cuModuleUnload(handle))? };
+        }
+        Ok(module.function)
     }
 
     unsafe fn prepare(&self, module: CUmodule, image: Image, stream: CUstream) -> Result<CUfunction> {

@@ -93,6 +93,15 @@ pub(crate) unsafe fn draw_ticket(counter: Global, last: u32) -> u32 {
     unsafe { counter.replace(if counter.read() >= last { 0 } else { counter.read() + 1 }) }
 }
 
+pub(crate) unsafe fn start_staging(lane: u32, from: Global, to: SharedAddress, vectors: u32) {
+    for offset in (lane as usize..vectors as usize).step_by(32).map(|vector| 16 * vector) {
+        // SAFETY: the caller passes valid ranges.
+        unsafe { to.plus(offset).store(16, from.plus(offset).load(16)) };
+    }
+}
+
+pub(crate) fn finish_staging() {}
+
 pub(crate) unsafe fn prefetch(_lane: u32, _start: Global, _bytes: u32) {}
 
 #[inline]
@@ -114,7 +123,7 @@ pub(crate) fn funnel(low: Word, high: Word, bytes: usize) -> Word {
 }
 
 #[inline]
-pub(crate) unsafe fn extract(word: Word, offset: usize) -> Word {
+pub(crate) fn extract(word: Word, offset: usize, _bytes: usize) -> Word {
     funnel(word, Word::zeroed(), offset)
 }
 

@@ -1,7 +1,7 @@
 //! Loads, stores, prefetches, and moving bytes between registers.
 
 use crate::arch::{Address, Global, Tagged, Vector, Word};
-use core::arch::asm;
+use core::{arch::asm, mem::MaybeUninit};
 
 /// Loads in assembly name their memory, so they become `LDG` and `LDS` rather than the slower generic `LD`.
 macro_rules! load {
@@ -28,8 +28,8 @@ macro_rules! store {
     ($space:literal, $register:ident $address:expr, $bytes:expr, $vector:expr) => {{
         let [a, b, c, d] = $vector;
         match $bytes {
-            1 => asm!(concat!("st.", $space, ".u8 [{}], {};"), in($register) $address, in(reg32) a, options(nostack)),
-            2 => asm!(concat!("st.", $space, ".u16 [{}], {};"), in($register) $address, in(reg32) a, options(nostack)),
+            1 => asm!(concat!("st.", $space, ".u8 [{}], {};"), in($register) $address, in(reg16) start_of::<u8>(a), options(nostack)),
+            2 => asm!(concat!("st.", $space, ".u16 [{}], {};"), in($register) $address, in(reg16) start_of::<u16>(a), options(nostack)),
             4 => asm!(concat!("st.", $space, ".b32 [{}], {};"), in($register) $address, in(reg32) a, options(nostack)),
             8 => asm!(
                 concat!("st.", $space, ".v2.b32 [{}], {{{}, {}}};"),
@@ -41,6 +41,13 @@ macro_rules! store {
             ),
         }
     }};
+}
+
+/// A narrow operand spares clearing the bytes that a store ignores anyway.
+#[inline(always)]
+fn start_of<T>(word: Word) -> MaybeUninit<T> {
+    // SAFETY: `T` is at most a word, and may hold anything.
+    unsafe { core::mem::transmute_copy(&word) }
 }
 
 #[inline(always)]
@@ -141,6 +148,42 @@ pub(crate) unsafe fn draw_ticket(counter: Global, last: u32) -> u32 {
     ticket
 }
 
+/// Starts copying aligned vectors to shared memory. All lanes of a warp call it alike.
+#[inline(always)]
+pub(crate) unsafe fn start_staging(lane: u32, from: Global, to: SharedAddress, vectors: u32) {
+    let mut offset = 16 * lane;
+    while offset < 16 * vectors {
+        // SAFETY: the caller passes valid ranges.
+        #[cfg(target_feature = "sm_90")]
+        unsafe {
+            let (from, to) = (from.plus(offset as usize).0, to.plus(offset as usize).0);
+            asm!("cp.async.cg.shared.global [{}], [{}], 16;", in(reg32) to, in(reg64) from, options(nostack));
+            offset += 16 * 32;
+        }
+        // SAFETY: likewise. Past the end a lane repeats its own first vector.
+        #[cfg(not(target_feature = "sm_90"))]
+        unsafe {
+            let offsets =
+                [0, 1, 2, 3].map(|row| offset + row * 16 * 32).map(|row| if row < 16 * vectors { row } else { offset });
+            let loaded = offsets.map(|offset| from.plus(offset as usize).load(16));
+            for row in 0..4 {
+                to.plus(offsets[row] as usize).store(16, loaded[row]);
+            }
+            offset += 4 * 16 * 32;
+        }
+    }
+}
+
+/// Waits for this thread's share of the copies.
+#[inline(always)]
+pub(crate) fn finish_staging() {
+    // SAFETY: it only waits.
+    #[cfg(target_feature = "sm_90")]
+    unsafe {
+        asm!("cp.async.wait_all;", options(nostack));
+    }
+}
+
 /// Starts moving `bytes` of an allocation into the L2 cache. All lanes of a warp call it alike.
 #[inline(always)]
 pub(crate) unsafe fn prefetch(lane: u32, start: Global, bytes: u32) {
@@ -176,14 +219,19 @@ pub(crate) fn funnel(low: Word, high: Word, bytes: usize) -> Word {
     Word::new(word)
 }
 
-/// A word whose first bytes are those from `offset` on in `word`.
-///
-/// # Safety
-/// `word` came from a load, `funnel` or `insert`, all of which give padding some value.
+/// A word that starts with the `bytes` at `offset` in `word`.
 #[inline(always)]
-pub(crate) unsafe fn extract(word: Word, offset: usize) -> Word {
-    // SAFETY: the caller's promise.
-    Word::new(unsafe { word.assume_init() } >> (offset * 8))
+pub(crate) fn extract(word: Word, offset: usize, bytes: usize) -> Word {
+    let part: u32;
+    // SAFETY: it touches only registers. A shift in Rust would be narrowed to 16 bits, and take two instructions.
+    unsafe {
+        asm!(
+            "bfe.u32 {}, {}, {}, {};",
+            out(reg32) part, in(reg32) word, in(reg32) 8 * offset as u32, in(reg32) 8 * bytes as u32,
+            options(pure, nomem, nostack),
+        );
+    }
+    Word::new(part)
 }
 
 /// `word`, with the first `bytes` of `part` put at `offset`.

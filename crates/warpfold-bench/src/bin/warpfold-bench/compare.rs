@@ -1,6 +1,9 @@
 //! The benchmark matrix, beside the peer.
 
-use crate::{peer::Peer, timer::{Timer, Times}};
+use crate::{
+    peer::Peer,
+    timer::{Timer, Times},
+};
 use anyhow::{Context, Result, ensure};
 use std::{fmt::Write, fs, path::Path, time::Instant};
 use warpfold::Gpu;
@@ -19,10 +22,20 @@ pub fn run(cases: &[Case], lens: &[usize], peer: &Path, out: &Path) -> Result<()
     let mut csv = String::from("case,n,ours_us,peer_us,floor_us,ours_wall_us,peer_wall_us,gpu,cccl\n");
     let mut record = |name: &str, len: usize, ours: Times, theirs: Times, floor: f64| {
         let (device, wall) = (theirs.device / ours.device, theirs.wall / ours.wall);
-        println!("{name:<24}{len:>10}{:>9.1}{:>9.1}{device:>6.2}{:>9.1}{:>9.1}{wall:>6.2}", ours.device, theirs.device, ours.wall, theirs.wall);
-        writeln!(csv, "{name},{len},{:.2},{:.2},{floor:.2},{:.2},{:.2},{machine}", ours.device, theirs.device, ours.wall, theirs.wall)
+        println!(
+            "{name:<24}{len:>10}{:>9.1}{:>9.1}{device:>6.2}{:>9.1}{:>9.1}{wall:>6.2}",
+            ours.device, theirs.device, ours.wall, theirs.wall
+        );
+        writeln!(
+            csv,
+            "{name},{len},{:.2},{:.2},{floor:.2},{:.2},{:.2},{machine}",
+            ours.device, theirs.device, ours.wall, theirs.wall
+        )
     };
-    println!("{:<24}{:>10}{:>9}{:>9}{:>6}{:>9}{:>9}{:>6}", "case", "n", "ours µs", "peer µs", "×", "wall µs", "peer µs", "×");
+    println!(
+        "{:<24}{:>10}{:>9}{:>9}{:>6}{:>9}{:>9}{:>6}",
+        "case", "n", "ours µs", "peer µs", "×", "wall µs", "peer µs", "×"
+    );
 
     let nothing = Layout { len: 0, stride: 256, offset: 0 };
     let (theirs, _) = peer.run(("empty", "i32"), Data::Random, nothing, repeats(0))?;

@@ -28,7 +28,13 @@ impl Peer {
     }
 
     /// The times of a job, and the digest of its result.
-    pub fn run(&mut self, (job, item): (&str, &str), data: Data, layout: Layout, repeats: usize) -> Result<(Times, u64)> {
+    pub fn run(
+        &mut self,
+        (job, item): (&str, &str),
+        data: Data,
+        layout: Layout,
+        repeats: usize,
+    ) -> Result<(Times, u64)> {
         let Layout { len, stride, offset } = layout;
         writeln!(self.requests, "{job} {item} {} {len} {stride} {offset} {repeats}", data as u8)?;
         let reply = self.reply()?;

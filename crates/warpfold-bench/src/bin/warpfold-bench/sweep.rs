@@ -33,8 +33,18 @@ impl Candidates {
         let mut tunings = Vec::new();
         for &threads in &self.threads {
             for &rows in &self.rows {
-                for blocks in self.occupancy.iter().filter_map(|occupancy| occupancy.checked_div(threads)).filter(|&blocks| blocks > 0) {
-                    tunings.extend(self.lookahead.iter().map(|&lookahead_kib| Tuning { threads, rows, blocks, lookahead_kib }));
+                for blocks in self
+                    .occupancy
+                    .iter()
+                    .filter_map(|occupancy| occupancy.checked_div(threads))
+                    .filter(|&blocks| blocks > 0)
+                {
+                    tunings.extend(self.lookahead.iter().map(|&lookahead_kib| Tuning {
+                        threads,
+                        rows,
+                        blocks,
+                        lookahead_kib,
+                    }));
                 }
             }
         }

@@ -1,0 +1,95 @@
+//! Copying a source's memory into shared memory, as it is, before any closure runs.
+//!
+//! All of a tile is then requested at once, and takes no registers on its way. That matters to scan and select, where the
+//! slowest tile holds up all later ones.
+
+use crate::{
+    arch::{Address, SharedAddress},
+    chunk::chunk_len,
+};
+
+/// The slices that a source reads.
+#[derive(Clone, Copy)]
+pub struct Footprint {
+    /// The most items to fetch at once: a chunk of the widest slice. `None` if there is no slice.
+    pub chunk_len: Option<usize>,
+    /// Bytes for one index, in the first slice and in all together.
+    first_bytes: usize,
+    item_bytes: usize,
+    /// Bytes around the staged items.
+    margins: usize,
+}
+
+/// Staged items keep their place within a vector, so they may end up to a vector late. 32 keeps sectors whole.
+const MARGIN_AFTER: usize = 32;
+
+impl Footprint {
+    /// That of a computed source.
+    pub const NONE: Self = Self { chunk_len: None, first_bytes: 0, item_bytes: 0, margins: 0 };
+
+    /// That of one slice.
+    pub const fn of<T>() -> Self {
+        let bytes = size_of::<T>();
+        Self {
+            chunk_len: Some(chunk_len(bytes)),
+            first_bytes: bytes,
+            item_bytes: bytes,
+            margins: margin_before::<T>() + MARGIN_AFTER,
+        }
+    }
+
+    /// That of both, with `self` staged first.
+    pub const fn and(self, other: Self) -> Self {
+        match (self.chunk_len, other.chunk_len) {
+            (None, _) => other,
+            (_, None) => self,
+            (Some(len), Some(other_len)) => Self {
+                chunk_len: Some(if len < other_len { len } else { other_len }),
+                first_bytes: self.first_bytes,
+                item_bytes: self.item_bytes + other.item_bytes,
+                margins: self.margins + other.margins,
+            },
+        }
+    }
+
+    /// The shared memory that `capacity` staged items take.
+    #[inline(always)]
+    pub const fn bytes(self, capacity: usize) -> usize {
+        capacity * self.item_bytes + self.margins
+    }
+
+    /// How far ahead to stage, so that `T`s written from the start in order never overtake the items still to be read.
+    #[inline(always)]
+    pub const fn lead<T>(self, capacity: usize) -> usize {
+        capacity * size_of::<T>().saturating_sub(self.first_bytes)
+    }
+}
+
+/// Room for the item before the first.
+const fn margin_before<T>() -> usize {
+    size_of::<T>().next_multiple_of(32)
+}
+
+/// Where a warp stages a source's items.
+#[derive(Clone, Copy)]
+pub struct Stage {
+    pub(crate) address: SharedAddress,
+    /// The index of the first.
+    pub(crate) start: usize,
+    /// How many there is room for, a multiple of 32.
+    pub(crate) capacity: u32,
+}
+
+impl Stage {
+    /// The stage that follows one for `footprint`.
+    #[inline(always)]
+    pub(super) fn after(self, footprint: Footprint) -> Self {
+        Self { address: self.address.plus(footprint.bytes(self.capacity as usize)), ..self }
+    }
+
+    /// Where a slice's item lies, if the first lies `skew` bytes into a vector.
+    #[inline(always)]
+    pub(super) fn address_of<T>(self, index: usize, skew: usize) -> SharedAddress {
+        self.address.plus(margin_before::<T>() + skew).plus(index.wrapping_sub(self.start).wrapping_mul(size_of::<T>()))
+    }
+}
