@@ -2,7 +2,7 @@
 
 use crate::{
     Arch, TARGET, cargo_variable,
-    error::{Error, Result, at, read},
+    error::{Error, Result, at, list, read, write},
     watch,
     workspace::Workspace,
     wrapper::Wrapper,
@@ -53,26 +53,52 @@ pub fn run(wrapper: &Wrapper, workspace: &Workspace, arch: Arch) -> Result<Strin
     let target_flags = format!("-Ctarget-cpu={}\x1f-Ctarget-feature=+{ptx_version}", arch.name());
     // A folder each, or the architectures would wait for each other's lock.
     let target_folder = wrapper.cache.join(arch.name());
-    let ptx = target_folder.join(&wrapper.name).with_extension("ptx");
+    let flags = [target_flags, FLAGS.join("\x1f")].into_iter().chain(host_cfg_flags()).collect::<Vec<_>>();
 
     let mut rustc = cargo(workspace, "rustc", &wrapper.manifest());
     rustc
         .args(["--quiet", "--lib", "--profile=device", "-Zbuild-std=core,alloc", "--target", TARGET, "--target-dir"])
         .arg(&target_folder)
-        .args(["--", &format!("--emit=asm={}", ptx.display())])
+        .args(["--", "--emit=asm"])
         .env("RUSTC_BOOTSTRAP", "1")
         .env("CARGO_BUILD_BUILD_DIR", &target_folder)
-        .env("CARGO_ENCODED_RUSTFLAGS", format!("{target_flags}\x1f{}", FLAGS.join("\x1f")));
+        .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
     output(&mut rustc).map_err(|error| match error {
+        Error::Command { output, .. } if output.contains("LLVM ERROR") => Error::UnsupportedOperation(output),
         Error::Command { output, .. } => Error::DevicePass(output),
         other => other,
     })?;
-    watch_inputs(wrapper, &target_folder.join(TARGET).join("device"))?;
-    read(&ptx)
+
+    let artifacts = target_folder.join(TARGET).join("device");
+    watch_files(wrapper, &artifacts)?;
+    watch_variables(&artifacts)?;
+    let ptx = read(&current_assembly(wrapper, &artifacts)?)?;
+    // A copy under a steady name, for people to read.
+    write(&target_folder.join(&wrapper.name).with_extension("ptx"), &ptx)?;
+    Ok(ptx)
 }
 
-/// Asks to run again when any file or `env!` variable that went into the PTX changes.
-fn watch_inputs(wrapper: &Wrapper, artifacts: &Path) -> Result<()> {
+/// The host's `--cfg` flags, which choose code as features do.
+fn host_cfg_flags() -> Vec<String> {
+    let flags = cargo_variable("CARGO_ENCODED_RUSTFLAGS").replace("--cfg\x1f", "--cfg=");
+    flags.split('\x1f').filter(|flag| flag.starts_with("--cfg=")).map(str::to_owned).collect()
+}
+
+/// Cargo keeps a build for each set of dependencies and flags, and the newest need not be the one in use. That one's
+/// archive is the one that cargo has put at the top.
+fn current_assembly(wrapper: &Wrapper, artifacts: &Path) -> Result<PathBuf> {
+    let archive = artifacts.join(format!("lib{}.a", wrapper.name));
+    let current = at(&archive, fs::read(&archive))?;
+    let assembly = list(&artifacts.join("deps"))?.into_iter().find_map(|path| {
+        let build = path.file_name()?.to_str()?.strip_prefix("lib")?.strip_suffix(".a")?;
+        let is_current = build.starts_with(&wrapper.name) && fs::read(&path).is_ok_and(|bytes| bytes == current);
+        is_current.then(|| path.with_file_name(format!("{build}.s")))
+    });
+    assembly.ok_or_else(|| Error::UnknownPtx(format!("no assembly belongs to {}", archive.display())))
+}
+
+/// Asks to run again when any file that went into the PTX changes.
+fn watch_files(wrapper: &Wrapper, artifacts: &Path) -> Result<()> {
     let dep_info = read(&artifacts.join(format!("lib{}.d", wrapper.name)))?;
     let inputs = dep_info.split_once(": ").unwrap_or_default().1.trim_end().replace("\\ ", "\0");
     for input in inputs.split(' ').map(|input| PathBuf::from(input.replace('\0', " "))) {
@@ -80,18 +106,22 @@ fn watch_inputs(wrapper: &Wrapper, artifacts: &Path) -> Result<()> {
             watch(&input);
         }
     }
+    Ok(())
+}
 
-    // Only rustc's own dep-info names variables. Cargo sets those that are skipped here.
-    let crates = artifacts.join("deps");
-    for entry in at(&crates, fs::read_dir(&crates))? {
-        let path = at(&crates, entry)?.path();
-        if path.extension().is_some_and(|extension| extension == "d") {
-            // Another package's build may be replacing it.
-            for variable in read(&path).unwrap_or_default().lines().filter_map(|line| line.strip_prefix("# env-dep:")) {
-                let name = variable.split('=').next().unwrap_or_default();
-                if !name.starts_with("CARGO") && name != "OUT_DIR" {
-                    println!("cargo::rerun-if-env-changed={name}");
-                }
+/// Likewise for variables. rustc's dep-info names those of `env!`, and a build script's output those that it reads.
+fn watch_variables(artifacts: &Path) -> Result<()> {
+    const PREFIXES: [&str; 3] = ["# env-dep:", "cargo:rerun-if-env-changed=", "cargo::rerun-if-env-changed="];
+    let dep_infos = list(&artifacts.join("deps"))?.into_iter().filter(|path| path.extension() == Some("d".as_ref()));
+    let outputs = list(&artifacts.join("build"))?.into_iter().map(|script| script.join("output"));
+    for path in dep_infos.chain(outputs) {
+        // Another package's build may be replacing it.
+        let text = read(&path).unwrap_or_default();
+        for variable in text.lines().filter_map(|line| PREFIXES.iter().find_map(|prefix| line.strip_prefix(prefix))) {
+            let name = variable.split('=').next().unwrap_or_default();
+            // Cargo sets these itself.
+            if !name.starts_with("CARGO") && name != "OUT_DIR" {
+                println!("cargo::rerun-if-env-changed={name}");
             }
         }
     }

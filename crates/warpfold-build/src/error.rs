@@ -24,6 +24,15 @@ pub enum Error {
     )]
     DevicePass(String),
 
+    #[error(
+        "an exported function needs an operation that the GPU target lacks, such as a cast between a float and a 128-bit \
+         integer. Its host code is compiled for the GPU too, so move that part to a function that is not exported.\n\n{0}"
+    )]
+    UnsupportedOperation(String),
+
+    #[error("the kernel `{kernel}` uses `{symbol}`, which does not exist on the GPU. Use Rust code in its place.")]
+    HostSymbol { kernel: String, symbol: String },
+
     #[error("the functions in `warpfold::export!` launch no kernel. Name the ones that call warpfold's algorithms.")]
     NoKernels,
 
@@ -65,6 +74,10 @@ pub fn at<T>(path: &Path, result: io::Result<T>) -> Result<T> {
 
 pub fn read(path: &Path) -> Result<String> {
     at(path, fs::read_to_string(path))
+}
+
+pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
+    at(folder, fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect()))
 }
 
 pub fn read_toml(path: &Path) -> Result<toml::Table> {

@@ -7,6 +7,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 const SHARED_MEMORY: &str = ".extern .shared .align 16 .b8 warpfold_shared[];\n";
 const PANIC_RECORD: &str = ".visible .global .align 16 .b64 warpfold_panic[2];\n";
 
+const DRIVER_FUNCTIONS: [&str; 4] = ["vprintf", "malloc", "free", "__assertfail"];
+
 /// Starts the comment in which `arch` leaves a kernel's key and launch bounds.
 const STAMP: &str = "// warpfold_kernel ";
 
@@ -33,7 +35,7 @@ pub fn split(ptx: &str) -> Result<BTreeMap<u64, Module>> {
         by_name.entry(definition.name()).or_default().push(index);
     }
 
-    let (mut modules, mut paths) = (BTreeMap::new(), HashMap::new());
+    let (mut modules, mut symbols) = (BTreeMap::new(), HashMap::new());
     for (index, definition) in definitions.iter().enumerate() {
         let Some(stamp) = definition.stamp else { continue };
         let numbers: Vec<u64> = stamp.split(' ').map_while(|number| number.parse().ok()).collect();
@@ -41,16 +43,15 @@ pub fn split(ptx: &str) -> Result<BTreeMap<u64, Module>> {
             return Err(Error::UnknownPtx(format!("the stamp `{stamp}`")));
         };
 
-        // Two crates may each instantiate one kernel. The symbols then differ, but not the paths that they spell.
-        let symbol = rustc_demangle::demangle(definition.name());
-        if let Some(earlier) = paths.insert(key, symbol.to_string()) {
-            if earlier == symbol.to_string() {
+        let kernel = kernel_type(definition.name());
+        if let Some(earlier) = symbols.insert(key, definition.name()) {
+            // Two crates may each instantiate one kernel.
+            if mangled_path(earlier) == mangled_path(definition.name()) {
                 continue;
             }
-            return Err(Error::SameKey(earlier, symbol.to_string()));
+            return Err(Error::SameKey(kernel_type(earlier), kernel));
         }
 
-        let kernel = kernel_type(&format!("{symbol:#}"));
         let short_name = kernel.split('<').next().and_then(|path| path.rsplit("::").next()).unwrap_or_default();
         let entry = format!("warpfold_{}_{key:016x}", short_name.replace(|c: char| !c.is_ascii_alphanumeric(), "_"));
         let mut body = String::new();
@@ -60,6 +61,8 @@ pub fn split(ptx: &str) -> Result<BTreeMap<u64, Module>> {
                 let visible = if definition.text.starts_with(".entry") { ".visible " } else { "" };
                 body += visible;
                 body += &definition.text.replace(definition.name(), &entry).replacen("\n{", &bounds, 1);
+            } else if definitions[needed].is_missing() {
+                return Err(Error::HostSymbol { kernel, symbol: definitions[needed].name().to_owned() });
             } else if definitions[needed].name() != definition.name() {
                 body += &definitions[needed].text;
             }
@@ -111,6 +114,11 @@ impl Definition<'_> {
     fn name(&self) -> &str {
         identifiers(&self.text).find(|name| !name.starts_with("func_retval")).unwrap_or_default()
     }
+
+    /// Whether it only declares something that neither the module nor the driver defines.
+    fn is_missing(&self) -> bool {
+        self.text.starts_with(".extern") && !DRIVER_FUNCTIONS.contains(&self.name())
+    }
 }
 
 /// The words that are no directive, register or number.
@@ -131,7 +139,18 @@ fn reachable(root: usize, definitions: &[Definition], by_name: &HashMap<&str, Ve
     needed
 }
 
-/// `K`, from the path of `entry::<K>`.
-fn kernel_type(path: &str) -> String {
-    path.split_once("::entry::<").and_then(|(_, rest)| rest.strip_suffix('>')).unwrap_or(path).to_owned()
+/// `K`, from the symbol of `entry::<K>`.
+fn kernel_type(symbol: &str) -> String {
+    let path = format!("{:#}", rustc_demangle::demangle(symbol));
+    path.split_once("::entry::<").and_then(|(_, rest)| rest.strip_suffix('>')).unwrap_or(&path).to_owned()
 }
+
+/// A generic function's symbol, up to the `E` that ends its arguments, after which only the instantiating crate follows.
+/// Demangling would also drop what tells apart two types of one name.
+fn mangled_path(symbol: &str) -> &str {
+    let mut prefixes = symbol.match_indices('E').map(|(end, _)| &symbol[..=end]);
+    prefixes.find(|prefix| rustc_demangle::try_demangle(prefix).is_ok()).unwrap_or(symbol)
+}
+
+#[cfg(test)]
+mod tests;
