@@ -1,0 +1,5 @@
+//! Compiles the library's closures and structs for the GPU.
+
+fn main() {
+    warpfold_build::Builder::new(".").host_feature("cuda").build();
+}

@@ -1,0 +1,48 @@
+//! `cargo xtask bench`.
+
+use crate::{bundle::Bundle, project::Project, tools};
+use anyhow::{Result, ensure};
+use std::path::PathBuf;
+use xshell::cmd;
+
+const PEER_SOURCE: &str = "crates/warpfold-bench/peer/peer.cu";
+const PEER_FLAGS: [&str; 5] = ["-std=c++17", "-O3", "-arch=sm_90", "--extended-lambda", "--cudart=static"];
+
+pub fn run(project: &Project, folder: Option<PathBuf>, arguments: &[String]) -> Result<()> {
+    let mut arguments = arguments.strip_prefix(&["compare".to_owned()]).unwrap_or(arguments).to_vec();
+    let sweeps = arguments.first().is_some_and(|first| first == "sweep");
+    ensure!(!arguments.iter().any(|argument| argument.starts_with("--bundle")), "`--bundle DIR` must come first");
+    ensure!(
+        folder.is_none() || arguments.len() == usize::from(sweeps),
+        "a bundle takes only `sweep`, which leaves out the peer; give other arguments to its `run` script"
+    );
+
+    let bundle = Bundle::new(project, folder, "bench", include_str!("../scripts/bench.sh"))?;
+    let build = ["build", "--release", "--package=warpfold-bench"];
+    bundle.add(&project.executable(&build, "warpfold-bench")?, "warpfold-bench")?;
+    if !sweeps {
+        bundle.add(&peer(project)?, "peer")?;
+        if !arguments.iter().any(|argument| argument.starts_with("--out")) {
+            // A few rows must not replace the whole table.
+            let folder = if arguments.is_empty() { project.shell.create_dir("docs")? } else { project.target.clone() };
+            arguments.splice(..0, ["--out".to_owned(), folder.join("benchmarks.csv").display().to_string()]);
+        }
+    }
+    bundle.finish(&arguments)
+}
+
+/// Builds the CUB program, which takes minutes, unless nothing has changed since the last time.
+fn peer(project: &Project) -> Result<PathBuf> {
+    let shell = &project.shell;
+    let folder = shell.create_dir(project.target.join("peer"))?;
+    let (peer, built_from) = (folder.join("peer"), folder.join("built-from.txt"));
+    let inputs = format!("{:?}\n{PEER_FLAGS:?}\n{}", tools::PEER_PACKAGES, shell.read_file(PEER_SOURCE)?);
+    if !peer.is_file() || shell.read_file(&built_from).ok().as_ref() != Some(&inputs) {
+        let toolkit = tools::peer_toolkit(project)?;
+        let (nvcc, cccl, lib) = (toolkit.join("bin/nvcc"), toolkit.join("include/cccl"), toolkit.join("lib"));
+        shell.remove_path(&built_from)?;
+        cmd!(shell, "{nvcc} {PEER_FLAGS...} -I {cccl} -L {lib} -o {peer} {PEER_SOURCE}").run()?;
+        shell.write_file(&built_from, inputs)?;
+    }
+    Ok(peer)
+}

@@ -1,0 +1,34 @@
+//! `cargo xtask lint`.
+
+use crate::{ARCHS, driver, project::Project};
+use anyhow::Result;
+
+pub fn run(project: &Project) -> Result<()> {
+    project.cargo(&["fmt", "--all", "--check"]).run()?;
+
+    driver::set_up_checking(project)?;
+    for features in [None, Some("--no-default-features")] {
+        let clippy = project.cargo(&["clippy", "--locked", "--workspace", "--all-targets"]);
+        clippy.args(features).args(["--", "-Dwarnings"]).run()?;
+    }
+    for arch in ARCHS {
+        clippy_on_device(project, arch)?;
+    }
+
+    project.cargo(&["doc", "--locked", "--workspace", "--no-deps"]).env("RUSTDOCFLAGS", "-Dwarnings").run()?;
+    Ok(())
+}
+
+fn clippy_on_device(project: &Project, arch: &str) -> Result<()> {
+    project
+        .cargo(&["clippy", "--locked", "--package=warpfold-kernels", "--package=warpfold", "--no-default-features"])
+        .args(["--features=warpfold/standard-kernels", "--target=nvptx64-nvidia-cuda", "-Zbuild-std=core,alloc"])
+        // Build scripts react to `RUSTC_BOOTSTRAP`, and would keep invalidating the host's builds.
+        .arg("--target-dir")
+        .arg(project.target.join("device-lint"))
+        // After `--` the architecture reaches only our crates, so `core` is checked once.
+        .args(["--", "-Dwarnings", &format!("-Ctarget-cpu={arch}")])
+        .env("RUSTC_BOOTSTRAP", "1")
+        .run()?;
+    Ok(())
+}
