@@ -141,7 +141,7 @@ impl<T: Copy> Chunk<T> {
     /// # Safety
     /// As for `load_aligned`. `start` need only suit a `T`, but the offsets are multiples of `len`.
     #[inline(always)]
-    pub unsafe fn load<const N: usize>(start: impl Address, offsets: [u32; N], len: usize) -> [Self; N] {
+    pub unsafe fn load<const N: usize, A: Address>(start: A, offsets: [u32; N], len: usize) -> [Self; N] {
         let addresses = offsets.map(|offset| start.plus(offset as usize * size_of::<T>()));
         let (widest, bytes) = (Self::access_bytes(len), len * size_of::<T>());
         let mut chunks = [Self::empty(); N];
@@ -150,6 +150,11 @@ impl<T: Copy> Chunk<T> {
             if widest <= align_of::<T>() || start.misalignment(widest) == 0 {
                 for row in 0..N {
                     chunks[row] = Self::load_aligned(addresses[row], len);
+                }
+            } else if A::IS_BANKED && bytes == VECTOR_BYTES {
+                let skew = start.misalignment(VECTOR_BYTES);
+                for row in 0..N {
+                    chunks[row] = Self::load_straddling(addresses[row].minus(skew), skew);
                 }
             } else if align_of::<T>() >= 4 || widest < 4 || bytes > VECTOR_BYTES {
                 for row in 0..N {
@@ -205,6 +210,26 @@ impl<T: Copy> Chunk<T> {
                     piece,
                 );
             }
+        }
+        chunk
+    }
+
+    /// Loads both vectors that a full chunk straddles, and shifts it into place.
+    #[inline(always)]
+    unsafe fn load_straddling(first_vector: impl Address, skew: usize) -> Self {
+        // SAFETY: each vector holds a byte of the items, and shared memory is whole vectors.
+        let ([a, b, c, d], [e, f, g, h]) =
+            unsafe { (first_vector.load(VECTOR_BYTES), first_vector.plus(VECTOR_BYTES).load(VECTOR_BYTES)) };
+        // Drop two words, then one. Indexing by the skew would send them to local memory.
+        let (a, b, c, d, e, f) = if skew & 8 == 0 { (a, b, c, d, e, f) } else { (c, d, e, f, g, h) };
+        let words = if skew & 4 == 0 { [a, b, c, d, e] } else { [b, c, d, e, f] };
+        let mut chunk = Self::empty();
+        for word in 0..4 {
+            let narrow = align_of::<T>() < 4;
+            chunk.set_word(
+                word,
+                if narrow { arch::funnel(words[word], words[word + 1], skew % 4) } else { words[word] },
+            );
         }
         chunk
     }

@@ -5,11 +5,11 @@ pub const fn max_threads<T>() -> u32 {
     if size_of::<T>() <= 16 { 1024 } else { 256 }
 }
 
-/// The largest block of a scan or a selection.
-pub const TILE_THREADS: u32 = 256;
+/// The largest block of the kernels that need more registers: scan, select and extrema.
+pub const ROOMY_THREADS: u32 = 256;
 
 /// How many of those must fit on a multiprocessor. Three leave each thread 80 registers.
-pub const fn min_tile_blocks<T>() -> u32 {
+pub const fn roomy_blocks<T>() -> u32 {
     if size_of::<T>() <= 8 {
         3
     } else if size_of::<T>() <= 16 {
@@ -143,14 +143,17 @@ const SM_75: Tables = Tables {
 };
 
 const SM_90: Tables = Tables {
-    reduce: Table::uniform(tuning(512, 4, 2, 0)),
-    ordered_reduce: Table::uniform(tuning(256, 5, 4, 0)),
-    extremum: Table::uniform(tuning(256, 4, 4, 0)),
+    reduce: Table::uniform(tuning(512, 8, 2, 0)),
+    ordered_reduce: Table([tuning(256, 17, 2, 0), ORDERED, ORDERED, ORDERED, tuning(256, 17, 1, 0)]),
+    extremum: Table::uniform(tuning(256, 8, 3, 0)),
     find: Table::uniform(tuning(512, 4, 2, 0)),
-    scan: Table([SCAN, SCAN, SCAN, SCAN, tuning(256, 27, 2, 2048)]),
-    select: Table::uniform(tuning(192, 16, 4, 2048)),
+    scan: Table([tuning(256, 17, 3, 1024), SCAN, SCAN, SCAN, tuning(128, 25, 4, 1024)]),
+    select: Table([tuning(256, 17, 3, 0), SELECT, SELECT, SELECT, tuning(128, 24, 4, 2048)]),
     copy: Table::uniform(tuning(256, 2, 65535, 0)),
 };
 
-/// Three tiles fill Hopper's shared memory.
-const SCAN: Tuning = tuning(256, 17, 3, 2048);
+const ORDERED: Tuning = tuning(256, 13, 2, 0);
+
+// These fill Hopper's shared memory with tiles, which is what hides the wait for earlier ones.
+const SCAN: Tuning = tuning(128, 17, 6, 1024);
+const SELECT: Tuning = tuning(160, 16, 5, 2048);

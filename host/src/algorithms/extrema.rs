@@ -3,6 +3,7 @@ use crate::{
     Argument, Gpu, Item, Result, Scalar,
     ops::{Compare, Less, Ordered, Reversed},
     source::reading_len,
+    tuning::ROOMY_THREADS,
 };
 use warpfold_kernels::device::{Extremum, Gather};
 
@@ -32,7 +33,7 @@ pub trait Extrema: IntoSource<Item: Item> {
     /// The least item, where `less` says whether its first argument is less than its second.
     fn min_element_by(self, gpu: &Gpu, less: impl Compare<Self::Item> + Argument) -> Result<Element<Self::Item>> {
         let source = self.into_source();
-        let plan = gpu.plan_spans::<Self::Item>(&gpu.tables().extremum, &source, reading_len::<Self::Source>())?;
+        let plan = gpu.plan_spans(&gpu.tables().extremum, &source, reading_len::<Self::Source>(), ROOMY_THREADS)?;
         let (words, rows) = (Gather::<(usize, Self::Item)>::control_words(plan.shape.blocks), plan.rows);
         Scalar::optional(gpu, |first| {
             gpu.launch_with_control(plan.shape, words, |control| Extremum { source, order: less, first, rows, control })

@@ -4,6 +4,7 @@ use crate::{
     ops::{Progression, UnaryOp},
     repeat, sequence,
     source::moving_len,
+    tuning::max_threads,
 };
 use warpfold_kernels::device::Copy;
 
@@ -51,7 +52,7 @@ pub trait Fill: AsSliceMut {
 impl<B: AsSliceMut> Fill for B {}
 
 pub(super) fn copy<S: Source<Item: Item>>(gpu: &Gpu, source: S, output: SliceMut<'_, S::Item>) -> Result<()> {
-    let plan = gpu.plan_spans::<S::Item>(&gpu.tables().copy, &source, moving_len::<S, S::Item>())?;
+    let plan = gpu.plan_spans(&gpu.tables().copy, &source, moving_len::<S, S::Item>(), max_threads::<S::Item>())?;
     check_room(source.len(), output.len())?;
     // SAFETY: the output has room.
     gpu.launch(plan.shape, unsafe { Copy::new(source, output, plan.rows) })

@@ -1,5 +1,5 @@
 use super::IntoSource;
-use crate::{Argument, Gpu, Result, Scalar, Source, ops::UnaryOp, source::reading_len};
+use crate::{Argument, Gpu, Result, Scalar, Source, ops::UnaryOp, source::reading_len, tuning::max_threads};
 use warpfold_kernels::device::{self, Gather};
 
 /// Searches from the front.
@@ -18,7 +18,7 @@ pub trait Find: IntoSource {
 impl<S: IntoSource> Find for S {}
 
 fn first_true<S: Source<Item = bool>>(gpu: &Gpu, source: S) -> Result<Scalar<Option<usize>>> {
-    let plan = gpu.plan_spans::<S::Fetched>(&gpu.tables().find, &source, reading_len::<S>())?;
+    let plan = gpu.plan_spans(&gpu.tables().find, &source, reading_len::<S>(), max_threads::<S::Fetched>())?;
     let (words, rows) = (Gather::<usize>::control_words(plan.shape.blocks), plan.rows);
     Scalar::optional(gpu, |position| {
         gpu.launch_with_control(plan.shape, words, |control| device::Find { source, position, rows, control })

@@ -1,15 +1,11 @@
 use super::IntoSource;
 use crate::{
-    Argument, Gpu, Initial, Item, Result, Scalar, Shape, Source,
+    Argument, Gpu, Initial, Item, Result, Scalar, Source,
     ops::{Additive, BinaryOp, Sum},
     source::reading_len,
+    tuning::max_threads,
 };
 use warpfold_kernels::device::{self, Gather, Outcome};
-
-/// In order, each block takes one stretch of the input. Short ones keep the blocks that run together close in memory,
-/// which is faster, until there are so many that combining them costs more.
-const STRETCH_BYTES: usize = 256 << 10;
-const MAX_STRETCHES: usize = 4096;
 
 /// Combines all items into one.
 ///
@@ -51,12 +47,11 @@ fn reduce<S: Source<Item: Item>, Op: BinaryOp<S::Item> + Argument>(
     total: Outcome<'_, S::Item>,
 ) -> Result<()> {
     let (shape, rows) = if Op::COMMUTATIVE {
-        let plan = gpu.plan_spans::<S::Item>(&gpu.tables().reduce, &source, reading_len::<S>())?;
+        let plan = gpu.plan_spans(&gpu.tables().reduce, &source, reading_len::<S>(), max_threads::<S::Item>())?;
         (plan.shape, plan.rows)
     } else {
         let plan = gpu.plan_tiles::<S, S::Item>(&gpu.tables().ordered_reduce, &source)?;
-        let stretches = (source.len() / (STRETCH_BYTES / size_of::<S::Item>())).min(MAX_STRETCHES) as u32;
-        (Shape { blocks: plan.shape.blocks.max(stretches).min(plan.tiles), ..plan.shape }, plan.rows)
+        (plan.shape, plan.rows)
     };
     let words = Gather::<S::Item>::control_words(shape.blocks);
     gpu.launch_with_control(shape, words, |control| device::Reduce { source, op, initial, total, rows, control })

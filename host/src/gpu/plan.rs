@@ -4,7 +4,7 @@ use super::{Gpu, Shape};
 use crate::{
     Error, Result, Source,
     block::Tile,
-    tuning::{TILE_THREADS, Table, Tuning, max_threads},
+    tuning::{ROOMY_THREADS, Table, Tuning},
 };
 use warpfold_kernels::{
     arch::{LANES, VECTOR_BYTES},
@@ -36,11 +36,17 @@ impl TilePlan {
 }
 
 impl Gpu {
-    /// Plans to read `source` in chunks of `chunk_len`, with a kernel that holds `T`s.
-    pub(crate) fn plan_spans<T>(&self, table: &Table, source: &impl Source, chunk_len: usize) -> Result<SpanPlan> {
+    /// Plans to read `source` in chunks of `chunk_len`, in blocks of at most `max_threads`.
+    pub(crate) fn plan_spans(
+        &self,
+        table: &Table,
+        source: &impl Source,
+        chunk_len: usize,
+        max_threads: u32,
+    ) -> Result<SpanPlan> {
         let chunks = checked_len(source)?.div_ceil(chunk_len);
         let Tuning { threads, rows, blocks, .. } = table.for_chunk_len(chunk_len);
-        let threads = fewer_threads(threads.min(max_threads::<T>()), chunks);
+        let threads = fewer_threads(threads.min(max_threads), chunks);
         let rows = self.fewer_rows(rows, threads, chunks);
         let spans = chunks.div_ceil((threads * rows) as usize);
         Ok(SpanPlan { shape: Shape::new(self.blocks(blocks, spans), threads), rows })
@@ -55,7 +61,7 @@ impl Gpu {
         // The table counts in vectors. Larger chunks get as many bytes, in fewer rows and, if need be, fewer threads.
         let chunk_bytes = (shared_bytes(LANES, 1) - shared_bytes(LANES, 0)) / LANES as usize;
         let budget = (tuning.threads * tuning.rows) as usize * VECTOR_BYTES / chunk_bytes;
-        let threads = fewer_threads(tuning.threads.min(TILE_THREADS), (budget & !31).min(chunks));
+        let threads = fewer_threads(tuning.threads.min(ROOMY_THREADS), (budget & !31).min(chunks));
         let most_rows = (budget / threads as usize).max(1) as u32;
         let rows = (self.fewer_rows(most_rows, threads, chunks) | 1).min(most_rows);
 

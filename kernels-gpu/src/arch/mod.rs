@@ -30,6 +30,9 @@ pub type Vector = [Word; 4];
 
 /// An address in one of the GPU's memories.
 pub trait Address: Copy {
+    /// Whether it is shared memory, where words that lie a vector apart conflict.
+    const IS_BANKED: bool = false;
+
     /// The address `bytes` further on.
     fn plus(self, bytes: usize) -> Self;
 

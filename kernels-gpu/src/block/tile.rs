@@ -107,21 +107,20 @@ impl<'k, S: Source, T: Copy> Tile<'k, S, T> {
             if sink.items_until_aligned(start, vector) == 0 {
                 self.store_chunks::<true>(sink, start, 0, len, vector);
             } else {
-                // Vectors cannot be aligned at both ends. Narrow items are shifted into place, and others go one by one.
+                // Vectors cannot be aligned at both ends. Shifting them as they leave shared memory is the cheap way.
                 let head = len.min(sink.items_until_aligned(start, 2 * vector) as u32);
                 self.store_singly(sink, start, 0, head);
-                self.store_chunks::<false>(sink, start, head, len, if size_of::<T>() < 4 { vector } else { 1 });
+                self.store_chunks::<false>(sink, start, head, len, vector);
             }
         }
     }
 
-    /// Stages the part's share of the source, from the tile's `start` on.
+    /// Stages a part's worth of the source, from `start` on.
     ///
     /// Returns a reader of it and, if it is already just what the part should hold, where.
     #[inline(always)]
     fn stage(&mut self, start: usize) -> (Reader<'k, S>, Option<SharedAddress>) {
         let (warp, capacity) = (self.block.warp(), self.part_capacity());
-        let start = start.saturating_add(self.part_start() as usize);
         let stage = Stage { address: self.part.plus(S::FOOTPRINT.lead::<T>(capacity as usize)), start, capacity };
         (self.items, self.len) = (self.part, self.source.len_from(start, capacity));
         warp.barrier();
@@ -177,6 +176,9 @@ impl<'k, S: Source, T: Copy> Tile<'k, S, T> {
         // SAFETY: the items are in the part, each chunk at a multiple of its length.
         unsafe {
             while offset + Self::CHUNK_LEN <= end {
+                if size_of::<T>() > 8 {
+                    arch::keep_loop_rolled();
+                }
                 visit(
                     self.address(offset),
                     Chunk::load_aligned(self.address(offset), Chunk::<T>::LEN),
@@ -192,7 +194,7 @@ impl<'k, S: Source, T: Copy> Tile<'k, S, T> {
     }
 
     #[inline(always)]
-    fn part_capacity(&self) -> u32 {
+    pub(crate) fn part_capacity(&self) -> u32 {
         LANES * self.run
     }
 
@@ -212,6 +214,12 @@ impl<S: Source<Item = T>, T: Copy> Tile<'_, S, T> {
     #[inline(always)]
     pub fn load(&mut self, start: usize) {
         self.before = self.part_start();
+        self.load_part(start.saturating_add(self.before as usize));
+    }
+
+    /// Fills only this warp's part, from `start` on.
+    #[inline(always)]
+    pub(crate) fn load_part(&mut self, start: usize) {
         match self.stage(start) {
             (_, Some(ready)) => self.items = ready,
             (reader, None) => {
@@ -230,15 +238,15 @@ impl<S: Source<Item = Option<T>>, T: Copy> Tile<'_, S, T> {
     /// Reads a full tile's worth from `start` on, and keeps the items that are `Some`, in order. Returns their number.
     #[inline(always)]
     pub fn load_selected(&mut self, start: usize) -> u32 {
-        let (reader, _) = self.stage(start);
+        let (reader, _) = self.stage(start.saturating_add(self.part_start() as usize));
         self.len = 0;
         // As many rows at a time as one word can count, and registers can hold.
-        match const { if size_of::<T>() > 16 { 16 } else { moving_len::<S, T>() } } {
-            16 => reader.for_each_batch_of::<1>(
+        match const { (moving_len::<S, T>(), size_of::<S::Fetched>() + size_of::<T>()) } {
+            (16, _) | (_, 49..) => reader.for_each_batch_of::<1>(
                 #[inline(always)]
                 |rows| self.append_selected(rows),
             ),
-            8 => reader.for_each_batch_of::<2>(
+            (8, _) | (_, 25..) => reader.for_each_batch_of::<2>(
                 #[inline(always)]
                 |rows| self.append_selected(rows),
             ),

@@ -47,32 +47,40 @@ impl<S: Source<Item: Item>, Op: BinaryOp<S::Item>> Reduce<'_, S, Op> {
         // SAFETY: the chunk length is the source's own.
         let mut spans = unsafe { Spans::new(block, &self.source, 0, self.rows, reading_len::<S>()) };
         while spans.has_next() {
-            spans.take_next().for_each_chunk(
+            spans.take_next().for_each_batch(
                 #[inline(always)]
-                |row| total = Some(self.op.append(total, row.reduce(self.op))),
+                |rows| {
+                    // One branch round the whole batch keeps ptxas from delaying each load until the one before it is used.
+                    if rows[0].present {
+                        let mut batch = rows[0].reduce(self.op);
+                        for row in &rows[1..] {
+                            if row.present {
+                                batch = self.op.combine(batch, row.reduce(self.op));
+                            }
+                        }
+                        total = Some(self.op.append(total, batch));
+                    }
+                },
             );
         }
         total
     }
 
-    /// Each block combines a stretch of consecutive tiles. Thread 0 returns its total.
+    /// Each warp combines a stretch of consecutive items. Its first lane returns the total.
     #[inline(always)]
     fn reduce_in_order(&self, block: Block<'_>) -> Option<S::Item> {
         // SAFETY: the host has asked for the tile's shared memory.
-        let mut tile = unsafe { Tile::new(block, &self.source, 0, self.rows) };
-        let capacity = tile.full_len();
-        let stretch = self.source.len().div_ceil((capacity * block.blocks() as usize).max(1)) * capacity;
-        let mut start = block.index() as usize * stretch;
-        let end = self.source.len().min(start + stretch);
+        let (warp, mut tile) = (block.warp(), unsafe { Tile::new(block, &self.source, 0, self.rows) });
+        let (warps, step) = (block.blocks() as usize * block.warps() as usize, tile.part_capacity() as usize);
+        let steps = self.source.len().div_ceil((warps * step).max(1));
+        let mut start = (block.index() as usize * block.warps() as usize + warp.index() as usize) * steps * step;
+        let end = self.source.len().min(start + steps * step);
         let mut total = None;
         while start < end {
-            tile.load(start);
-            start += capacity;
-            if start < end {
-                tile.prefetch(start);
-            }
-            total = self.op.combine_present(total, block.reduce_partial(tile.reduce_run(self.op), self.op));
+            tile.load_part(start);
+            total = self.op.combine_present(total, warp.reduce_partial(tile.reduce_run(self.op), self.op));
+            start += step;
         }
-        total.filter(|_| block.thread() == 0)
+        total.filter(|_| warp.lane() == 0)
     }
 }

@@ -49,6 +49,8 @@ impl SharedAddress {
 }
 
 impl Address for SharedAddress {
+    const IS_BANKED: bool = true;
+
     #[inline]
     fn plus(self, bytes: usize) -> Self {
         Self { offset: self.offset.wrapping_add(bytes), ..self }

@@ -9,3 +9,5 @@ pub(super) use libm as float;
 pub use memory::SharedAddress;
 pub(crate) use memory::*;
 pub use thread::{Machine, Place, Thread};
+
+pub(crate) fn keep_loop_rolled() {}

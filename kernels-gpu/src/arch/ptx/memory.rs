@@ -80,6 +80,8 @@ impl SharedAddress {
 }
 
 impl Address for SharedAddress {
+    const IS_BANKED: bool = true;
+
     #[inline(always)]
     fn plus(self, bytes: usize) -> Self {
         Self(self.0.wrapping_add(bytes as u32))

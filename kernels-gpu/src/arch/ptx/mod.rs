@@ -43,3 +43,10 @@ pub fn abort() -> ! {
         core::arch::nvptx::trap()
     }
 }
+
+/// As the first statement of a loop, asks ptxas not to unroll it. That shortens the driver's compile on first use.
+#[inline(always)]
+pub(crate) fn keep_loop_rolled() {
+    // SAFETY: it is only a hint.
+    unsafe { asm!(".pragma \"nounroll\";", options(nomem, nostack)) }
+}

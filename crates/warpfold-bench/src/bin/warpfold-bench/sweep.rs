@@ -48,6 +48,7 @@ impl Candidates {
                 }
             }
         }
+        tunings.sort_by_key(|tuning| (tuning.threads, tuning.rows, tuning.blocks, tuning.lookahead_kib));
         tunings.dedup();
         tunings
     }
