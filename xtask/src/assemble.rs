@@ -51,7 +51,7 @@ impl Ptxas {
         let saved = self.reports.join(format!("{:016x}.txt", hasher.finish()));
         let report = fs::read_to_string(&saved).or_else(|_| self.assemble(module, arch, &saved))?;
 
-        let kernel = ptx.lines().next().unwrap_or_default().trim_start_matches("// ");
+        let kernel = without_paths(ptx.lines().next().unwrap_or_default().trim_start_matches("// "));
         let usage = local_memory(&report).with_context(|| format!("cannot read {}", saved.display()))?;
         Ok(usage.map(|usage| format!("{arch} {kernel}\n    {usage} in {}", module.display())))
     }
@@ -64,6 +64,11 @@ impl Ptxas {
         fs::write(saved, &report)?;
         Ok(report)
     }
+}
+
+/// `Scan<Slice<u8>>` for `a::Scan<b::Slice<u8>>`.
+fn without_paths(type_name: &str) -> String {
+    type_name.split_inclusive(['<', '(', ' ']).filter_map(|part| part.rsplit("::").next()).collect()
 }
 
 /// The first line in which `ptxas --verbose` says that a function uses local memory.
@@ -90,6 +95,11 @@ mod tests {
         ] {
             assert_eq!(local_memory(&report(&[NO_LOCAL_MEMORY, usage])).unwrap(), Some(usage));
         }
+    }
+
+    #[test]
+    fn names_a_kernel_briefly() {
+        assert_eq!(without_paths("a::b::Scan<c::Slice<(u8, d::P)>, e::Sum>"), "Scan<Slice<(u8, P)>, Sum>");
     }
 
     #[test]

@@ -8,7 +8,7 @@ pub fn run(project: &Project) -> Result<()> {
 
     driver::set_up_checking(project)?;
     for features in [None, Some("--no-default-features")] {
-        let clippy = project.cargo(&["clippy", "--locked", "--workspace", "--all-targets"]);
+        let clippy = project.cargo(&["clippy", "--locked", "--keep-going", "--workspace", "--all-targets"]);
         clippy.args(features).args(["--", "-Dwarnings"]).run()?;
     }
     for arch in ARCHS {
@@ -26,8 +26,8 @@ fn clippy_on_device(project: &Project, arch: &str) -> Result<()> {
         // Build scripts react to `RUSTC_BOOTSTRAP`, and would keep invalidating the host's builds.
         .arg("--target-dir")
         .arg(project.target.join("device-lint"))
-        // After `--` the architecture reaches only our crates, so `core` is checked once.
-        .args(["--", "-Dwarnings", &format!("-Ctarget-cpu={arch}")])
+        .args(["--", "-Dwarnings"])
+        .env("CARGO_ENCODED_RUSTFLAGS", format!("-Ctarget-cpu={arch}"))
         .env("RUSTC_BOOTSTRAP", "1")
         .run()?;
     Ok(())

@@ -9,9 +9,8 @@ pub fn on_emulator(project: &Project) -> Result<()> {
     let test = ["test", "--locked", "--workspace", "--no-default-features"];
     let dump_ptx = project.executable(&[&test[..], &["--no-run"]].concat(), "dump_ptx")?;
     project.cargo(&test).arg("--no-fail-fast").env("WARPFOLD_BACKEND", "emulator").run()?;
-    assemble::run(project, &dump_ptx)?;
-    // Last, since this build replaces the examples' binaries.
-    check_missing_gpu_is_explained(project)
+    check_missing_gpu_is_explained(project)?;
+    assemble::run(project, &dump_ptx)
 }
 
 fn check_missing_gpu_is_explained(project: &Project) -> Result<()> {

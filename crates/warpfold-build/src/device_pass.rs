@@ -53,7 +53,8 @@ pub fn run(wrapper: &Wrapper, workspace: &Workspace, arch: Arch) -> Result<Strin
     let target_flags = format!("-Ctarget-cpu={}\x1f-Ctarget-feature=+{ptx_version}", arch.name());
     // A folder each, or the architectures would wait for each other's lock.
     let target_folder = wrapper.cache.join(arch.name());
-    let flags = [target_flags, FLAGS.join("\x1f")].into_iter().chain(host_cfg_flags()).collect::<Vec<_>>();
+    let host_flags = cfg_flags(&cargo_variable("CARGO_ENCODED_RUSTFLAGS"));
+    let flags = [target_flags, FLAGS.join("\x1f")].into_iter().chain(host_flags).collect::<Vec<_>>();
 
     let mut rustc = cargo(workspace, "rustc", &wrapper.manifest());
     rustc
@@ -79,8 +80,8 @@ pub fn run(wrapper: &Wrapper, workspace: &Workspace, arch: Arch) -> Result<Strin
 }
 
 /// The host's `--cfg` flags, which choose code as features do.
-fn host_cfg_flags() -> Vec<String> {
-    let flags = cargo_variable("CARGO_ENCODED_RUSTFLAGS").replace("--cfg\x1f", "--cfg=");
+fn cfg_flags(encoded: &str) -> Vec<String> {
+    let flags = encoded.replace("--cfg\x1f", "--cfg=");
     flags.split('\x1f').filter(|flag| flag.starts_with("--cfg=")).map(str::to_owned).collect()
 }
 
@@ -151,4 +152,13 @@ pub fn output(command: &mut Command) -> Result<String> {
     }
     let command = format!("{} {}", program.display(), command.get_args().next().unwrap_or_default().display());
     Err(Error::Command { command, output: String::from_utf8_lossy(&output.stderr).into_owned() })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_cfg_flags_reach_the_device_pass() {
+        let host = ["-C", "target-cpu=native", "--cfg", "mode=\"a b\"", "--check-cfg=cfg(fast)", "--cfg=fast"];
+        assert_eq!(super::cfg_flags(&host.join("\x1f")), ["--cfg=mode=\"a b\"", "--cfg=fast"]);
+    }
 }
