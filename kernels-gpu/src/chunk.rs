@@ -1,7 +1,7 @@
 //! Items packed into words, which is how they cross memory and warps.
 
 use crate::arch::{self, Address, VECTOR_BYTES, Vector, Word};
-use core::{array, hint::black_box, mem::MaybeUninit, ops::Range, ptr};
+use core::{hint::black_box, mem::MaybeUninit, ops::Range, ptr};
 
 /// How many items of `bytes` each make a chunk: a vector's worth if they pack evenly into one, and otherwise one.
 pub const fn chunk_len(bytes: usize) -> usize {
@@ -239,11 +239,11 @@ impl<T: Copy> Chunk<T> {
     unsafe fn load_skewed(first_word: impl Address, words: usize, skew: usize) -> Self {
         // With no skew the items end a word earlier, perhaps with their allocation.
         let offset = |word: usize| if word < words || skew > 0 { 4 * word } else { 0 };
-        // SAFETY: each word holds a byte of the items, and allocations are whole words.
-        let loaded: [Word; 5] = array::from_fn(
-            #[inline(always)]
-            |word| if word <= words { unsafe { first_word.plus(offset(word)).load(4)[0] } } else { Word::uninit() },
-        );
+        let mut loaded = [Word::new(0); 5];
+        for word in 0..words + 1 {
+            // SAFETY: each word holds a byte of the items, and allocations are whole words.
+            loaded[word] = unsafe { first_word.plus(offset(word)).load(4)[0] };
+        }
         let mut chunk = Self::empty();
         for word in 0..words {
             chunk.set_word(word, arch::funnel(loaded[word], loaded[word + 1], skew));
@@ -259,7 +259,7 @@ impl<T: Copy> Chunk<T> {
             for word in 1..piece / 4 {
                 vector[word] = self.word(offset / 4 + word);
             }
-            if offset % 4 > 0 {
+            if !offset.is_multiple_of(4) {
                 vector[0] = arch::funnel(vector[0], vector[0], offset % 4);
             }
             // SAFETY: the piece lies within the items.

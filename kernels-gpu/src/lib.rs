@@ -9,6 +9,8 @@
     feature(link_llvm_intrinsics, negative_impls, stdarch_nvptx),
     allow(internal_features)
 )]
+// Loops that count are the ones that reliably unroll, which is what keeps their arrays in registers.
+#![allow(clippy::needless_range_loop)]
 
 // The derives name their traits as users do.
 extern crate self as warpfold;

@@ -1,21 +1,31 @@
 //! How kernels are launched on each architecture. It is plain data, so a sweep can try others without compiling.
 
+use crate::ops::BinaryOp;
+
 /// The largest block of a kernel that holds `T`s. It leaves each thread 64 registers or, for large items, all 255.
 pub const fn max_threads<T>() -> u32 {
     if size_of::<T>() <= 16 { 1024 } else { 256 }
 }
 
-/// The largest block of the kernels that need more registers: scan, select and extrema.
-pub const ROOMY_THREADS: u32 = 256;
+/// The largest block of a reduction. Keeping the order takes more registers.
+pub const fn max_reduce_threads<T, Op: BinaryOp<T>>() -> u32 {
+    if Op::COMMUTATIVE { max_threads::<T>() } else { max_extremum_threads::<T>() }
+}
 
-/// How many of those must fit on a multiprocessor. Three leave each thread 80 registers.
-pub const fn roomy_blocks<T>() -> u32 {
-    if size_of::<T>() <= 8 {
-        3
-    } else if size_of::<T>() <= 16 {
-        2
-    } else {
-        1
+/// The largest block of an extremum, which needs more: 80 registers a thread.
+pub const fn max_extremum_threads<T>() -> u32 {
+    if size_of::<T>() <= 16 { 768 } else { 256 }
+}
+
+/// The largest block of a scan or a selection.
+pub const MAX_CHAIN_THREADS: u32 = 256;
+
+/// How many of those must fit on a multiprocessor. Only Hopper has the shared memory for three, at 80 registers a thread.
+pub const fn min_chain_blocks<T>() -> u32 {
+    match size_of::<T>() {
+        ..=8 if cfg!(target_feature = "sm_90") => 3,
+        ..=16 => 2,
+        _ => 1,
     }
 }
 
@@ -144,15 +154,15 @@ const SM_75: Tables = Tables {
 
 const SM_90: Tables = Tables {
     reduce: Table::uniform(tuning(512, 8, 2, 0)),
-    ordered_reduce: Table([tuning(256, 17, 2, 0), ORDERED, ORDERED, ORDERED, tuning(256, 17, 1, 0)]),
-    extremum: Table::uniform(tuning(256, 8, 3, 0)),
-    find: Table::uniform(tuning(512, 4, 2, 0)),
+    ordered_reduce: Table::uniform(tuning(384, 9, 2, 0)),
+    extremum: Table::uniform(tuning(384, 4, 2, 0)),
+    find: Table([tuning(256, 8, 4, 0), FIND, FIND, FIND, FIND]),
     scan: Table([tuning(256, 17, 3, 1024), SCAN, SCAN, SCAN, tuning(128, 25, 4, 1024)]),
     select: Table([tuning(256, 17, 3, 0), SELECT, SELECT, SELECT, tuning(128, 24, 4, 2048)]),
     copy: Table::uniform(tuning(256, 2, 65535, 0)),
 };
 
-const ORDERED: Tuning = tuning(256, 13, 2, 0);
+const FIND: Tuning = tuning(512, 8, 2, 0);
 
 // These fill Hopper's shared memory with tiles, which is what hides the wait for earlier ones.
 const SCAN: Tuning = tuning(128, 17, 6, 1024);

@@ -4,7 +4,7 @@ use rand_xoshiro::{
     Xoshiro256PlusPlus,
     rand_core::{Rng, SeedableRng},
 };
-use warpfold::{Result, prelude::*};
+use warpfold::{Result, ops::UnaryOp, prelude::*};
 
 /// An index and the item there.
 pub type Element<T> = Option<(usize, T)>;
@@ -12,6 +12,12 @@ pub type Element<T> = Option<(usize, T)>;
 /// Sums price × units over the prices that reach `floor`.
 pub fn revenue(gpu: &Gpu, price: Slice<f32>, units: Slice<u32>, floor: f32) -> Result<f32> {
     price.zip(units).map(gpu!(move |(p, n)| if p >= floor { p * n as f32 } else { 0.0 })).sum(gpu)?.get()
+}
+
+/// Sums twice each item's excess over `base`, with one closure that calls another.
+pub fn sum_doubled_excess(gpu: &Gpu, items: Slice<i32>, base: i32) -> Result<i32> {
+    let excess = gpu!(move |item: i32| item - base);
+    items.map(gpu!(move |item| 2 * excess.apply(item))).sum(gpu)?.get()
 }
 
 /// The greatest of the negated items: in the standard order, and under "greater".

@@ -38,6 +38,7 @@ warpfold::export!(
     closures::count_above::<f64>,
     closures::tabulate_random,
     closures::sum_unless,
+    closures::sum_doubled_excess,
     math::integer_answers::<i8>,
     math::integer_answers::<u8>,
     math::integer_answers::<i16>,

@@ -2,7 +2,7 @@
 
 use crate::support::{Guarded, Outcome, assert_fails_saying, gpu, in_children, is_emulated, upload};
 use warpfold::{Error, prelude::*, registry, tuning::Arch};
-use warpfold_tests::closures::{count_above, revenue, second_draw, sum_unless, tabulate_random};
+use warpfold_tests::closures::{count_above, revenue, second_draw, sum_doubled_excess, sum_unless, tabulate_random};
 
 #[test]
 fn a_captured_value_is_passed_at_each_launch() -> Outcome {
@@ -11,6 +11,13 @@ fn a_captured_value_is_passed_at_each_launch() -> Outcome {
     for (floor, expected) in [(0.0, 48.0), (4.0, 38.0), (11.0, 0.0)] {
         assert_eq!(revenue(&gpu, price.as_slice(), units.as_slice(), floor)?, expected);
     }
+    Ok(())
+}
+
+#[test]
+fn a_closure_may_capture_another() -> Outcome {
+    let gpu = gpu();
+    assert_eq!(sum_doubled_excess(&gpu, upload(&gpu, &[5, 9, 1]).as_slice(), 3)?, 12);
     Ok(())
 }
 

@@ -45,3 +45,7 @@ pub fn first_square_ending_in(gpu: &Gpu, digits: u64, limit: u64) -> Result<Scal
 }
 
 warpfold::export!(revenue, best_sale, bulk_sales, first_square_ending_in);
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+struct Readme;

@@ -3,7 +3,7 @@ use crate::{
     Argument, Gpu, Item, Result, Scalar,
     ops::{Compare, Less, Ordered, Reversed},
     source::reading_len,
-    tuning::ROOMY_THREADS,
+    tuning::max_extremum_threads,
 };
 use warpfold_kernels::device::{Extremum, Gather};
 
@@ -11,6 +11,15 @@ use warpfold_kernels::device::{Extremum, Gather};
 type Element<T> = Scalar<Option<(usize, T)>>;
 
 /// Finds the least or the greatest item, as `(index, item)`. Among ties the lowest index wins.
+///
+/// ```
+/// # use warpfold::prelude::*;
+/// # let gpu = warpfold_emulator::gpu();
+/// let items = DeviceVec::from_slice(&gpu, &[3, 5, 1, 2, 5, 1])?;
+/// assert_eq!(items.max_element(&gpu)?.get()?, Some((1, 5)));
+/// assert_eq!(items.max_element_by(&gpu, Greater)?.get()?, Some((2, 1)));
+/// # Ok::<(), warpfold::Error>(())
+/// ```
 pub trait Extrema: IntoSource<Item: Item> {
     /// The least item in the standard order, in which NaN is greatest.
     #[doc(alias("ArgMin", "argmin"))]
@@ -33,7 +42,12 @@ pub trait Extrema: IntoSource<Item: Item> {
     /// The least item, where `less` says whether its first argument is less than its second.
     fn min_element_by(self, gpu: &Gpu, less: impl Compare<Self::Item> + Argument) -> Result<Element<Self::Item>> {
         let source = self.into_source();
-        let plan = gpu.plan_spans(&gpu.tables().extremum, &source, reading_len::<Self::Source>(), ROOMY_THREADS)?;
+        let plan = gpu.plan_spans(
+            &gpu.tables().extremum,
+            &source,
+            reading_len::<Self::Source>(),
+            max_extremum_threads::<Self::Item>(),
+        )?;
         let (words, rows) = (Gather::<(usize, Self::Item)>::control_words(plan.shape.blocks), plan.rows);
         Scalar::optional(gpu, |first| {
             gpu.launch_with_control(plan.shape, words, |control| Extremum { source, order: less, first, rows, control })

@@ -9,6 +9,16 @@ use crate::{
 use warpfold_kernels::device::Copy;
 
 /// Overwrites every item of a buffer.
+///
+/// ```
+/// # use warpfold::prelude::*;
+/// # let gpu = warpfold_emulator::gpu();
+/// let mut items = DeviceVec::<i32>::zeroed(&gpu, 5)?;
+/// items.sequence_by(&gpu, 10, -2)?;
+/// items.slice_mut(3..).fill(&gpu, 1)?;
+/// assert_eq!(items.to_vec()?, [10, 8, 6, 1, 1]);
+/// # Ok::<(), warpfold::Error>(())
+/// ```
 pub trait Fill: AsSliceMut {
     /// Sets each item to `item`.
     fn fill(&mut self, gpu: &Gpu, item: Self::Item) -> Result<()> {

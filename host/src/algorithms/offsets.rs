@@ -9,6 +9,14 @@ use warpfold_kernels::device::{ClampedSum, OffsetsSink, UniformSize};
 /// than `min`. A `total` of 0 gives `[0]`. One seed gives the same offsets on every GPU, and on the emulator.
 ///
 /// It is an error if an argument is negative, if `min > max`, or if `max` is 0 and `total` is not.
+///
+/// ```
+/// # use warpfold::prelude::*;
+/// # let gpu = warpfold_emulator::gpu();
+/// let offsets = warpfold::uniform_offsets(&gpu, 7, 10u32, 4, 4)?;
+/// assert_eq!(offsets.to_vec()?, [0, 4, 8, 10]);
+/// # Ok::<(), warpfold::Error>(())
+/// ```
 pub fn uniform_offsets<T: Offset>(gpu: &Gpu, seed: u64, total: T, min: T, max: T) -> Result<Counted<T>> {
     let capacity = draws(total.into(), min.into(), max.into())?.saturating_add(1);
     // SAFETY: it writes the offsets that it counts.

@@ -1,16 +1,31 @@
 use super::IntoSource;
 use crate::{
-    Argument, Gpu, Initial, Item, Result, Scalar, Source,
+    Argument, Gpu, Initial, Item, Result, Scalar, Shape, Source,
     ops::{Additive, BinaryOp, Sum},
     source::reading_len,
-    tuning::max_threads,
+    tuning::max_reduce_threads,
 };
 use warpfold_kernels::device::{self, Gather, Outcome};
+
+/// In order, each block takes one stretch of the input. Short ones keep the blocks that run together close in memory,
+/// which is faster, until there are so many that combining them costs more.
+const STRETCH_BYTES: usize = 256 << 10;
+const MAX_STRETCHES: usize = 4096;
 
 /// Combines all items into one.
 ///
 /// The operator must be associative, and gets its operands in order unless it declares itself commutative. The same input
 /// gives the same bits on the same model of GPU, floats included.
+///
+/// ```
+/// # use warpfold::prelude::*;
+/// # let gpu = warpfold_emulator::gpu();
+/// let bytes = DeviceVec::from_slice(&gpu, &[200u8, 100, 7])?;
+/// assert_eq!(bytes.sum(&gpu)?.get()?, 51);
+/// assert_eq!(bytes.widen::<u32>().sum(&gpu)?.get()?, 307);
+/// assert_eq!(bytes.reduce(&gpu, Min)?.get()?, Some(7));
+/// # Ok::<(), warpfold::Error>(())
+/// ```
 #[doc(alias("DeviceReduce", "transform_reduce"))]
 pub trait Reduce: IntoSource<Item: Item> {
     /// Adds the items. Integers wrap, so [`widen`](IntoSource::widen) them first if they might. The sum of none is 0.
@@ -46,12 +61,14 @@ fn reduce<S: Source<Item: Item>, Op: BinaryOp<S::Item> + Argument>(
     op: Op,
     total: Outcome<'_, S::Item>,
 ) -> Result<()> {
+    let max_threads = max_reduce_threads::<S::Item, Op>();
     let (shape, rows) = if Op::COMMUTATIVE {
-        let plan = gpu.plan_spans(&gpu.tables().reduce, &source, reading_len::<S>(), max_threads::<S::Item>())?;
+        let plan = gpu.plan_spans(&gpu.tables().reduce, &source, reading_len::<S>(), max_threads)?;
         (plan.shape, plan.rows)
     } else {
-        let plan = gpu.plan_tiles::<S, S::Item>(&gpu.tables().ordered_reduce, &source)?;
-        (plan.shape, plan.rows)
+        let plan = gpu.plan_tiles::<S, S::Item>(&gpu.tables().ordered_reduce, &source, max_threads)?;
+        let stretches = (source.len() / (STRETCH_BYTES / size_of::<S::Item>())).min(MAX_STRETCHES) as u32;
+        (Shape { blocks: plan.shape.blocks.max(stretches).min(plan.tiles), ..plan.shape }, plan.rows)
     };
     let words = Gather::<S::Item>::control_words(shape.blocks);
     gpu.launch_with_control(shape, words, |control| device::Reduce { source, op, initial, total, rows, control })

@@ -3,6 +3,7 @@ use crate::{
     Argument, AsSliceMut, DeviceVec, Gpu, Initial, Item, Result, Scalar, Sink, Slice, SliceMut, Source,
     gpu::checked_len,
     ops::{Additive, BinaryOp, Sum},
+    tuning::MAX_CHAIN_THREADS,
 };
 use warpfold_kernels::device::{self, Chain, Outcome, ScanKind};
 
@@ -10,6 +11,19 @@ use warpfold_kernels::device::{self, Chain, Outcome, ScanKind};
 ///
 /// The operator must be associative, and gets its operands in order. The same input gives the same bits on the same model
 /// of GPU, floats included. An initial value may be a reference to an earlier result.
+///
+/// ```
+/// # use warpfold::prelude::*;
+/// # let gpu = warpfold_emulator::gpu();
+/// let sizes = DeviceVec::from_slice(&gpu, &[3, 0, 2])?;
+/// assert_eq!(sizes.inclusive_scan(&gpu, Sum)?.to_vec()?, [3, 3, 5]);
+/// assert_eq!(sizes.offsets(&gpu)?.to_vec()?, [0, 3, 3, 5]);
+///
+/// // The total goes from one kernel to the next without a wait.
+/// let total = sizes.sum(&gpu)?;
+/// assert_eq!(sizes.exclusive_scan(&gpu, &total, Sum)?.to_vec()?, [5, 8, 8]);
+/// # Ok::<(), warpfold::Error>(())
+/// ```
 #[doc(alias("DeviceScan", "prefix_sum", "cumsum"))]
 pub trait Scan: IntoSource<Item: Item> {
     /// Item `i` of the result combines items `0..=i`.
@@ -141,7 +155,7 @@ impl<'a, S: Source<Item: Item>, Op: BinaryOp<S::Item> + Argument> Job<'a, S, Op>
     pub fn run(self, gpu: &Gpu, sink: impl Sink<Item = S::Item>, total: Option<Outcome<'_, S::Item>>) -> Result<()> {
         check_room(self.output_len()?, sink.len())?;
         let Self { source, op, kind, initial } = self;
-        let plan = gpu.plan_tiles::<S, S::Item>(&gpu.tables().scan, &source)?;
+        let plan = gpu.plan_tiles::<S, S::Item>(&gpu.tables().scan, &source, MAX_CHAIN_THREADS)?;
         gpu.launch_with_control(plan.shape, Chain::<S::Item>::control_words(plan.tiles), |control| device::Scan {
             source,
             sink,

@@ -4,6 +4,7 @@ use crate::{
     gpu::checked_len,
     ops::{Compare, Equal, Flagged, KeepIf, UnaryOp},
     source::RunStarts,
+    tuning::MAX_CHAIN_THREADS,
 };
 use warpfold_kernels::device::{self, Chain};
 
@@ -11,6 +12,15 @@ use warpfold_kernels::device::{self, Chain};
 ///
 /// The `_into` forms return how many were kept. Their output may be shorter than the input. If it is too short for those
 /// kept, it gets the first of them, and the count is an error that says how many there are.
+///
+/// ```
+/// # use warpfold::prelude::*;
+/// # let gpu = warpfold_emulator::gpu();
+/// let items = DeviceVec::from_slice(&gpu, &[4, 4, 0, 9, 4])?;
+/// assert_eq!(items.select(&gpu, !equal_to(0))?.to_vec()?, [4, 4, 9, 4]);
+/// assert_eq!(items.unique(&gpu)?.to_vec()?, [4, 0, 9, 4]);
+/// # Ok::<(), warpfold::Error>(())
+/// ```
 #[doc(alias = "DeviceSelect")]
 pub trait Select: IntoSource<Item: Item> {
     /// The items that satisfy `predicate`, which runs exactly once for each.
@@ -94,7 +104,7 @@ fn collect<T: Item>(gpu: &Gpu, source: impl Source<Item = Option<T>>) -> Result<
 }
 
 fn select<T: Item>(gpu: &Gpu, source: impl Source<Item = Option<T>>, sink: SliceMut<'_, T>) -> Result<Scalar<usize>> {
-    let plan = gpu.plan_tiles::<_, T>(&gpu.tables().select, &source)?;
+    let plan = gpu.plan_tiles::<_, T>(&gpu.tables().select, &source, MAX_CHAIN_THREADS)?;
     let (words, may_overflow) = (Chain::<u32>::control_words(plan.tiles), sink.len() < source.len());
     let count = Scalar::required(gpu, |count| {
         gpu.launch_with_control(plan.shape, words, |control| device::Select {

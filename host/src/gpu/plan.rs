@@ -4,7 +4,7 @@ use super::{Gpu, Shape};
 use crate::{
     Error, Result, Source,
     block::Tile,
-    tuning::{ROOMY_THREADS, Table, Tuning},
+    tuning::{Table, Tuning},
 };
 use warpfold_kernels::{
     arch::{LANES, VECTOR_BYTES},
@@ -52,8 +52,13 @@ impl Gpu {
         Ok(SpanPlan { shape: Shape::new(self.blocks(blocks, spans), threads), rows })
     }
 
-    /// Plans to stage `source` in tiles of `T`.
-    pub(crate) fn plan_tiles<S: Source, T: Copy>(&self, table: &Table, source: &S) -> Result<TilePlan> {
+    /// Plans to stage `source` in tiles of `T`, in blocks of at most `max_threads`.
+    pub(crate) fn plan_tiles<S: Source, T: Copy>(
+        &self,
+        table: &Table,
+        source: &S,
+        max_threads: u32,
+    ) -> Result<TilePlan> {
         let chunks = checked_len(source)?.div_ceil(Chunk::<T>::LEN);
         let tuning = table.for_chunk_len(Chunk::<T>::LEN);
         let shared_bytes = Tile::<S, T>::shared_bytes;
@@ -61,7 +66,7 @@ impl Gpu {
         // The table counts in vectors. Larger chunks get as many bytes, in fewer rows and, if need be, fewer threads.
         let chunk_bytes = (shared_bytes(LANES, 1) - shared_bytes(LANES, 0)) / LANES as usize;
         let budget = (tuning.threads * tuning.rows) as usize * VECTOR_BYTES / chunk_bytes;
-        let threads = fewer_threads(tuning.threads.min(ROOMY_THREADS), (budget & !31).min(chunks));
+        let threads = fewer_threads(tuning.threads.min(max_threads), (budget & !31).min(chunks));
         let most_rows = (budget / threads as usize).max(1) as u32;
         let rows = (self.fewer_rows(most_rows, threads, chunks) | 1).min(most_rows);
 

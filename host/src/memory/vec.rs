@@ -5,6 +5,16 @@ use core::{fmt, marker::PhantomData, ops::RangeBounds};
 /// Items in device memory, like `Box<[T]>`.
 ///
 /// It may be dropped, or sent to another thread, while work on it is queued. Its memory is reused only after that work.
+///
+/// ```
+/// # use warpfold::prelude::*;
+/// # let gpu = warpfold_emulator::gpu();
+/// let mut items = DeviceVec::from_slice(&gpu, &[1, 2, 3])?;
+/// items.write(0, 7)?;
+/// assert_eq!(items.read(2)?, 3);
+/// assert_eq!(items.slice(..2).to_vec()?, [7, 2]);
+/// # Ok::<(), warpfold::Error>(())
+/// ```
 #[doc(alias = "device_vector")]
 pub struct DeviceVec<T> {
     memory: Allocation,

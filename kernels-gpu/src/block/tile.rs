@@ -115,12 +115,13 @@ impl<'k, S: Source, T: Copy> Tile<'k, S, T> {
         }
     }
 
-    /// Stages a part's worth of the source, from `start` on.
+    /// Stages the part's share of the source, from the tile's `start` on.
     ///
     /// Returns a reader of it and, if it is already just what the part should hold, where.
     #[inline(always)]
     fn stage(&mut self, start: usize) -> (Reader<'k, S>, Option<SharedAddress>) {
         let (warp, capacity) = (self.block.warp(), self.part_capacity());
+        let start = start.saturating_add(self.part_start() as usize);
         let stage = Stage { address: self.part.plus(S::FOOTPRINT.lead::<T>(capacity as usize)), start, capacity };
         (self.items, self.len) = (self.part, self.source.len_from(start, capacity));
         warp.barrier();
@@ -146,6 +147,7 @@ impl<'k, S: Source, T: Copy> Tile<'k, S, T> {
         let whole = end - (end - from) % len as u32;
         let mut offset = from + self.block.warp().lane() * len as u32;
         while offset < whole {
+            arch::keep_loop_rolled();
             let address = self.address(offset);
             // SAFETY: the caller's promise.
             unsafe {
@@ -194,7 +196,7 @@ impl<'k, S: Source, T: Copy> Tile<'k, S, T> {
     }
 
     #[inline(always)]
-    pub(crate) fn part_capacity(&self) -> u32 {
+    fn part_capacity(&self) -> u32 {
         LANES * self.run
     }
 
@@ -214,12 +216,6 @@ impl<S: Source<Item = T>, T: Copy> Tile<'_, S, T> {
     #[inline(always)]
     pub fn load(&mut self, start: usize) {
         self.before = self.part_start();
-        self.load_part(start.saturating_add(self.before as usize));
-    }
-
-    /// Fills only this warp's part, from `start` on.
-    #[inline(always)]
-    pub(crate) fn load_part(&mut self, start: usize) {
         match self.stage(start) {
             (_, Some(ready)) => self.items = ready,
             (reader, None) => {
@@ -238,7 +234,7 @@ impl<S: Source<Item = Option<T>>, T: Copy> Tile<'_, S, T> {
     /// Reads a full tile's worth from `start` on, and keeps the items that are `Some`, in order. Returns their number.
     #[inline(always)]
     pub fn load_selected(&mut self, start: usize) -> u32 {
-        let (reader, _) = self.stage(start.saturating_add(self.part_start() as usize));
+        let (reader, _) = self.stage(start);
         self.len = 0;
         // As many rows at a time as one word can count, and registers can hold.
         match const { (moving_len::<S, T>(), size_of::<S::Fetched>() + size_of::<T>()) } {

@@ -10,6 +10,9 @@ impl<T: ?Sized> !DeviceSafe for &mut T {}
 impl<T: ?Sized> !DeviceSafe for *const T {}
 impl<T: ?Sized> !DeviceSafe for *mut T {}
 
+// It holds nothing, whatever it names.
+impl<T: ?Sized> DeviceSafe for core::marker::PhantomData<T> {}
+
 // One impl for an arity turns the automatic one off for every function pointer of that arity, whatever its ABI.
 macro_rules! reject_function_pointers {
     () => {

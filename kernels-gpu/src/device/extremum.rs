@@ -5,7 +5,7 @@ use crate::{
     kernel::Kernel,
     ops::Compare,
     source::{Source, reading_len},
-    tuning::{ROOMY_THREADS, roomy_blocks},
+    tuning::max_extremum_threads,
     warp::Row,
 };
 
@@ -24,8 +24,7 @@ pub struct Extremum<'a, S: Source, C> {
 
 // SAFETY: all threads take the same path through the collectives, and only one writes the result.
 unsafe impl<S: Source<Item: Item>, C: Compare<S::Item> + Argument> Kernel for Extremum<'_, S, C> {
-    const MAX_THREADS: u32 = ROOMY_THREADS;
-    const MIN_BLOCKS: u32 = roomy_blocks::<S::Item>();
+    const MAX_THREADS: u32 = max_extremum_threads::<S::Item>();
 
     #[inline(always)]
     fn run(&self, block: Block<'_>) {

@@ -14,8 +14,9 @@ use crate::{
 pub struct Find<'a, S> {
     pub source: S,
     pub position: Outcome<'a, usize>,
-    /// Rows in a span.
-    pub rows: u32,
+    /// Rows in a span, at first and at most. Short rounds waste little on an early match, and long ones are faster.
+    pub first_rows: u32,
+    pub most_rows: u32,
     /// Has [`Gather::control_words`].
     pub control: Control,
 }
@@ -30,7 +31,7 @@ unsafe impl<S: Source<Item = bool>> Kernel for Find<'_, S> {
         let gather = unsafe { Gather::start(block, self.control) };
         let signals = block.thread() == 0 && block.blocks() > 1;
         // SAFETY: the chunk length is the source's own.
-        let mut spans = unsafe { Spans::new(block, &self.source, 0, self.rows, reading_len::<S>()) };
+        let mut spans = unsafe { Spans::new(block, &self.source, 0, self.first_rows, reading_len::<S>()) };
         let (warp, mut chunk, mut round) = (block.warp(), None, 0u64);
 
         // A block that finds a match signals in which round. Later rounds cannot hold an earlier one.
@@ -48,15 +49,19 @@ unsafe impl<S: Source<Item = bool>> Kernel for Find<'_, S> {
             if !spans.has_next() {
                 break;
             }
-            // SAFETY: the signal has one entry, of one word.
-            let beaten = signals && unsafe { gather.signal().peek(0) }.is_some_and(|found| u64::from(found) <= round);
-            if block.any(chunk.is_some() || beaten) {
-                if let (true, false, Ok(round)) = (signals, beaten, u32::try_from(round)) {
-                    // SAFETY: as above.
+            if block.any(chunk.is_some()) {
+                if let (true, Ok(round)) = (signals, u32::try_from(round)) {
+                    // SAFETY: the signal has one entry, of one word.
                     unsafe { gather.signal().publish(0, round) };
                 }
                 break;
             }
+            // SAFETY: as above.
+            let found_in = if signals { unsafe { gather.signal().peek(0) } } else { None };
+            if block.broadcast_first(found_in.is_some_and(|found_in| u64::from(found_in) <= round)) {
+                break;
+            }
+            spans.grow(self.most_rows);
             round += 1;
         }
 

@@ -137,9 +137,10 @@ unsafe impl<T: Offset> Sink for OffsetsSink<'_, T> {
         usize::MAX
     }
 
+    /// It takes chunks anywhere, which keeps the kernel to one copy of `write_near_end` for them.
     #[inline(always)]
-    fn items_until_aligned(&self, index: usize, len: usize) -> usize {
-        self.offsets.items_until_aligned(index, len)
+    fn items_until_aligned(&self, _index: usize, _len: usize) -> usize {
+        0
     }
 
     #[inline(always)]
@@ -147,7 +148,7 @@ unsafe impl<T: Offset> Sink for OffsetsSink<'_, T> {
         // SAFETY: the caller's promise, and the check for room.
         unsafe {
             if self.total - chunk.get(len - 1).min(self.total) > self.max && start + len <= self.offsets.len() {
-                self.offsets.write(start, chunk, len);
+                chunk.store(self.offsets.as_slice().address(start), len);
             } else {
                 self.write_near_end(start, chunk, len);
             }

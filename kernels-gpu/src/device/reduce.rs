@@ -5,7 +5,7 @@ use crate::{
     kernel::Kernel,
     ops::BinaryOp,
     source::{Source, reading_len},
-    tuning::max_threads,
+    tuning::max_reduce_threads,
 };
 
 /// Combines all items of a source.
@@ -24,7 +24,7 @@ pub struct Reduce<'a, S: Source, Op> {
 
 // SAFETY: all threads take the same path through the collectives, and only one writes the total.
 unsafe impl<S: Source<Item: Item>, Op: BinaryOp<S::Item> + Argument> Kernel for Reduce<'_, S, Op> {
-    const MAX_THREADS: u32 = max_threads::<S::Item>();
+    const MAX_THREADS: u32 = max_reduce_threads::<S::Item, Op>();
 
     #[inline(always)]
     fn run(&self, block: Block<'_>) {
@@ -66,21 +66,24 @@ impl<S: Source<Item: Item>, Op: BinaryOp<S::Item>> Reduce<'_, S, Op> {
         total
     }
 
-    /// Each warp combines a stretch of consecutive items. Its first lane returns the total.
+    /// Each block combines a stretch of consecutive tiles. Thread 0 returns its total.
     #[inline(always)]
     fn reduce_in_order(&self, block: Block<'_>) -> Option<S::Item> {
         // SAFETY: the host has asked for the tile's shared memory.
-        let (warp, mut tile) = (block.warp(), unsafe { Tile::new(block, &self.source, 0, self.rows) });
-        let (warps, step) = (block.blocks() as usize * block.warps() as usize, tile.part_capacity() as usize);
-        let steps = self.source.len().div_ceil((warps * step).max(1));
-        let mut start = (block.index() as usize * block.warps() as usize + warp.index() as usize) * steps * step;
-        let end = self.source.len().min(start + steps * step);
+        let mut tile = unsafe { Tile::new(block, &self.source, 0, self.rows) };
+        let step = tile.full_len();
+        let stretch = self.source.len().div_ceil((step * block.blocks() as usize).max(1)) * step;
+        let mut start = block.index() as usize * stretch;
+        let end = self.source.len().min(start + stretch);
         let mut total = None;
         while start < end {
-            tile.load_part(start);
-            total = self.op.combine_present(total, warp.reduce_partial(tile.reduce_run(self.op), self.op));
+            tile.load(start);
             start += step;
+            if start < end {
+                tile.prefetch(start);
+            }
+            total = self.op.combine_present(total, block.reduce_partial(tile.reduce_run(self.op), self.op));
         }
-        total.filter(|_| warp.lane() == 0)
+        total.filter(|_| block.thread() == 0)
     }
 }

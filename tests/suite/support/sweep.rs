@@ -98,7 +98,7 @@ pub fn every_offset_pair<T: Sample>(check: impl Fn(&Case) -> Outcome) -> Outcome
 }
 
 fn chunk_len<T: Sample>() -> usize {
-    Tile::<Slice<T>>::capacity(1, 1) as usize
+    Tile::<warpfold::Slice<T>>::capacity(1, 1) as usize
 }
 
 /// A tuning counts rows of 16 bytes for each thread. Other items fill as many bytes, in whole rows.

@@ -116,10 +116,12 @@ impl Context {
             return Ok(module.function);
         }
         // Compiling takes long, so other threads go on meanwhile, and one of them may load the same kernel first.
-        let handle = compile(image.kernel, &image.ptx())?;
+        let ptx = image.ptx();
+        let (handle, can_panic) = (compile(image.kernel, &ptx)?, ptx.contains("warpfold_panic"));
         // SAFETY: the module was just loaded, and nothing has run from it.
-        let function =
-            unsafe { self.prepare(handle, image, stream).inspect_err(|_| _ = driver::cuModuleUnload(handle))? };
+        let function = unsafe {
+            self.prepare(handle, image, can_panic, stream).inspect_err(|_| _ = driver::cuModuleUnload(handle))?
+        };
         let mut modules = self.modules.lock();
         let module = modules.entry((image.key, arch)).or_insert(Module { handle, function, kernel: image.kernel });
         if module.handle != handle {
@@ -129,7 +131,7 @@ impl Context {
         Ok(module.function)
     }
 
-    unsafe fn prepare(&self, module: CUmodule, image: Image, stream: CUstream) -> Result<CUfunction> {
+    unsafe fn prepare(&self, module: CUmodule, image: Image, can_panic: bool, stream: CUstream) -> Result<CUfunction> {
         let entry = CString::new(image.entry).expect("an entry's name has no NUL");
         let (mut function, mut record) = (ptr::null_mut(), ptr::null_mut());
         // SAFETY: each call gets valid handles and places. The builder gives the panic record two `u64`s.
@@ -140,9 +142,8 @@ impl Context {
                 driver::FUNCTION_MAX_DYNAMIC_SHARED_BYTES,
                 self.device.shared_bytes as i32
             ))?;
-            let status = driver::cuModuleGetGlobal_v2(&mut record, ptr::null_mut(), module, c"warpfold_panic".as_ptr());
-            if status != Status::NOT_FOUND {
-                status.check("cuModuleGetGlobal_v2")?;
+            if can_panic {
+                call!(cuModuleGetGlobal_v2(&mut record, ptr::null_mut(), module, c"warpfold_panic".as_ptr()))?;
                 let contents = [self.panicked.addr() as u64, image.key];
                 call!(cuMemcpyHtoDAsync_v2(record, contents.as_ptr().cast(), size_of_val(&contents), stream))?;
                 call!(cuStreamSynchronize(stream))?;

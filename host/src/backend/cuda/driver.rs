@@ -18,7 +18,6 @@ pub struct Status(c_int);
 impl Status {
     pub const SUCCESS: Self = Self(0);
     pub const OUT_OF_MEMORY: Self = Self(2);
-    pub const NOT_FOUND: Self = Self(500);
     pub const NOT_READY: Self = Self(600);
 
     pub fn check(self, call: &'static str) -> Result<()> {
