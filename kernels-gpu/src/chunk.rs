@@ -1,18 +1,18 @@
 //! Items packed into words, which is how they cross memory and warps.
 
 use crate::arch::{self, Address, VECTOR_BYTES, Vector, Word};
-use core::{hint::black_box, mem::MaybeUninit, ops::Range, ptr};
+use core::{mem::MaybeUninit, ops::Range, ptr};
 
 /// How many items of `bytes` each make a chunk: a vector's worth if they pack evenly into one, and otherwise one.
 pub const fn chunk_len(bytes: usize) -> usize {
     if bytes > 0 && VECTOR_BYTES.is_multiple_of(bytes) { VECTOR_BYTES / bytes } else { 1 }
 }
 
-/// `0..count`, for a loop over `T`s or their words. For large items it hides the count, so that the loop stays rolled:
+/// `0..count`, for a loop over the words of a `T`. For large items it hides the count, so that the loop stays rolled:
 /// they do not fit in registers anyway, and unrolled code for them takes the driver seconds to compile.
 #[inline(always)]
 pub(crate) fn steps<T>(count: usize) -> Range<usize> {
-    0..if size_of::<T>() > 96 { black_box(count) } else { count }
+    0..if size_of::<T>() > 96 { arch::opaque(count as u32) as usize } else { count }
 }
 
 /// Up to [`Chunk::LEN`] consecutive items.

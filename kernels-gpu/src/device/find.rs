@@ -1,6 +1,7 @@
 use super::{Control, Gather, Outcome, spans::Spans};
 use crate::{
     Argument,
+    arch::LANES,
     block::Block,
     kernel::Kernel,
     ops::Min,
@@ -39,10 +40,14 @@ unsafe impl<S: Source<Item = bool>> Kernel for Find<'_, S> {
             spans.take_next().for_each_batch(
                 #[inline(always)]
                 |rows| {
-                    for row in rows {
-                        if let Some(lane) = warp.position(row.present && row.any(|matches| matches)) {
-                            chunk = chunk.or(Some(warp.shuffle(row.start, lane)));
-                        }
+                    let mut matching_rows = 0u32;
+                    for (number, row) in rows.iter().enumerate() {
+                        matching_rows |= u32::from(row.present && row.any(|matches| matches)) << number;
+                    }
+                    if chunk.is_none() && warp.ballot(matching_rows != 0) != 0 {
+                        let row_len = LANES as usize * rows[0].len;
+                        let start = rows[0].start + matching_rows.trailing_zeros() as usize * row_len;
+                        chunk = warp.reduce_partial((matching_rows != 0).then_some(start), Min);
                     }
                 },
             );

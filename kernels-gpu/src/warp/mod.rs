@@ -15,7 +15,7 @@ pub use scan::Scanned;
 pub use select::Ranked;
 
 use crate::{
-    arch::{LANES, Thread, Word},
+    arch::{self, LANES, Thread, Word},
     chunk::Chunk,
 };
 
@@ -106,5 +106,17 @@ fn map_words<T: Copy>(mut chunk: Chunk<T>, exchange: impl Fn(Word) -> Word) -> C
     chunk
 }
 
+/// Calls `step` with 1, 2, 4, 8 and 16. For wide items the loop stays rolled, which shortens their first use.
+#[inline(always)]
+fn for_each_distance<T>(mut step: impl FnMut(u32)) {
+    let steps = if size_of::<T>() > 8 { arch::opaque(STEPS) } else { STEPS };
+    for doublings in 0..steps {
+        if size_of::<T>() > 8 {
+            arch::keep_loop_rolled();
+        }
+        step(1 << doublings);
+    }
+}
+
 /// Steps in a tree over the lanes.
-const STEPS: usize = LANES.ilog2() as usize;
+const STEPS: u32 = LANES.ilog2();

@@ -1,5 +1,5 @@
-use super::{STEPS, Warp, packed::Packed};
-use crate::{chunk::steps, ops::BinaryOp};
+use super::{Warp, for_each_distance, packed::Packed};
+use crate::ops::BinaryOp;
 
 impl Warp<'_> {
     /// Combines all lanes' items.
@@ -20,10 +20,13 @@ impl<T: Copy> Packed<'_, T> {
     /// A tree: at each step a lane doubles the window of lanes, from its own on, that it has combined.
     #[inline(always)]
     pub(crate) fn reduce(mut self, op: impl BinaryOp<T>) -> Option<T> {
-        for step in steps::<T>(STEPS) {
-            let later = self.get(self.warp.lane() + (1 << step));
-            self.update_with(later, |later, own| op.combine(own, later));
-        }
+        for_each_distance::<T>(
+            #[inline(always)]
+            |distance| {
+                let later = self.get(self.warp.lane() + distance);
+                self.update_with(later, |later, own| op.combine(own, later));
+            },
+        );
         self.get(0)
     }
 }

@@ -1,5 +1,5 @@
-use super::{STEPS, Warp, packed::Packed};
-use crate::{chunk::steps, ops::BinaryOp};
+use super::{Warp, for_each_distance, packed::Packed};
+use crate::ops::BinaryOp;
 
 /// What a partial scan gives one thread. Each field is `None` where it would combine no items.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,9 +39,12 @@ impl<T: Copy> Packed<'_, T> {
     /// Kogge and Stone's scan: at each step a lane doubles the window of lanes, up to its own, that it has combined.
     #[inline(always)]
     pub(crate) fn scan(mut self, op: impl BinaryOp<T>) -> Self {
-        for step in steps::<T>(STEPS) {
-            self.update_with(self.behind(1 << step), |earlier, own| op.combine(earlier, own));
-        }
+        for_each_distance::<T>(
+            #[inline(always)]
+            |distance| {
+                self.update_with(self.behind(distance), |earlier, own| op.combine(earlier, own));
+            },
+        );
         self
     }
 }

@@ -11,3 +11,7 @@ pub(crate) use memory::*;
 pub use thread::{Machine, Place, Thread};
 
 pub(crate) fn keep_loop_rolled() {}
+
+pub(crate) fn opaque(number: u32) -> u32 {
+    number
+}

@@ -53,14 +53,7 @@ fn start_of<T>(word: Word) -> MaybeUninit<T> {
 #[inline(always)]
 pub(crate) unsafe fn load_global(address: *const u8, bytes: usize) -> Vector {
     // SAFETY: the promise of `Address::load`.
-    unsafe {
-        match bytes {
-            // Only narrower loads share a sector with others, and so gain from the L1 cache.
-            #[cfg(target_feature = "sm_90")]
-            16 => load!("global.L1::no_allocate", reg64 address, 16),
-            _ => load!("global", reg64 address, bytes),
-        }
-    }
+    unsafe { load!("global", reg64 address, bytes) }
 }
 
 #[inline(always)]

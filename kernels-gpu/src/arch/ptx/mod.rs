@@ -50,3 +50,12 @@ pub(crate) fn keep_loop_rolled() {
     // SAFETY: it is only a hint.
     unsafe { asm!(".pragma \"nounroll\";", options(nomem, nostack)) }
 }
+
+/// `number`, hidden from LLVM. Unlike `black_box`, it needs no stack.
+#[inline(always)]
+pub(crate) fn opaque(number: u32) -> u32 {
+    let hidden;
+    // SAFETY: it touches only registers.
+    unsafe { asm!("mov.b32 {}, {};", out(reg32) hidden, in(reg32) number, options(pure, nomem, nostack)) };
+    hidden
+}

@@ -41,7 +41,7 @@ pub fn run(cases: &[Case], lens: &[usize], peer: &Path, out: &Path) -> Result<()
     let (theirs, _) = peer.run(("empty", "i32"), Data::Random, nothing, repeats(0))?;
     record("empty_kernel", 0, timer.time(gpu, repeats(0), &mut EmptyKernel)?, theirs, 0.0)?;
 
-    let mut slowest_first_use = (0.0, "");
+    let mut first_calls = Vec::new();
     for case in cases {
         for &len in lens {
             let layout = case.layout(len);
@@ -49,9 +49,7 @@ pub fn run(cases: &[Case], lens: &[usize], peer: &Path, out: &Path) -> Result<()
             gpu.wait()?;
             let clock = Instant::now();
             work.queue(gpu)?;
-            if clock.elapsed().as_secs_f64() > slowest_first_use.0 {
-                slowest_first_use = (clock.elapsed().as_secs_f64(), &case.name);
-            }
+            first_calls.push((clock.elapsed(), &case.name));
 
             let (digest, written) = work.check(gpu)?;
             let (theirs, expected) = peer.run(case.peer, case.data, layout, repeats(len))?;
@@ -63,7 +61,8 @@ pub fn run(cases: &[Case], lens: &[usize], peer: &Path, out: &Path) -> Result<()
     }
     let mean = (log_ratios.iter().sum::<f64>() / log_ratios.len() as f64).exp();
     println!("geometric mean of {} wall-time ratios, each capped at {RATIO_CAP}: {mean:.2}", log_ratios.len());
-    println!("slowest first use, loading included: {:.0} ms, {}", slowest_first_use.0 * 1e3, slowest_first_use.1);
+    first_calls.sort();
+    println!("slowest first calls, loading included: {:.0?}", first_calls.iter().rev().take(4).collect::<Vec<_>>());
     fs::write(out, csv).with_context(|| format!("could not write {}", out.display()))
 }
 
