@@ -154,13 +154,15 @@ const SM_75: Tables = Tables {
 
 const SM_90: Tables = Tables {
     reduce: Table::uniform(tuning(512, 8, 2, 0)),
-    ordered_reduce: Table::uniform(tuning(384, 9, 2, 0)),
+    ordered_reduce: Table([ORDERED, ORDERED, ORDERED, ORDERED, tuning(256, 13, 2, 0)]),
     extremum: Table::uniform(tuning(384, 4, 2, 0)),
     find: Table::uniform(tuning(256, 8, 4, 0)),
     scan: Table([tuning(256, 17, 3, 1024), SCAN, SCAN, SCAN, tuning(128, 25, 4, 1024)]),
     select: Table([tuning(256, 17, 3, 0), SELECT, SELECT, SELECT, tuning(128, 24, 4, 2048)]),
     copy: Table::uniform(tuning(256, 2, 65535, 0)),
 };
+
+const ORDERED: Tuning = tuning(384, 9, 2, 0);
 
 // These fill Hopper's shared memory with tiles, which is what hides the wait for earlier ones.
 const SCAN: Tuning = tuning(128, 17, 6, 1024);

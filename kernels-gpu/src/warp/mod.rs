@@ -106,12 +106,11 @@ fn map_words<T: Copy>(mut chunk: Chunk<T>, exchange: impl Fn(Word) -> Word) -> C
     chunk
 }
 
-/// Calls `step` with 1, 2, 4, 8 and 16. For wide items the loop stays rolled, which shortens their first use.
+/// Calls `step` with 1, 2, 4, 8 and 16. A `rolled` loop is a little slower to run, and quicker for the driver to compile.
 #[inline(always)]
-fn for_each_distance<T>(mut step: impl FnMut(u32)) {
-    let steps = if size_of::<T>() > 8 { arch::opaque(STEPS) } else { STEPS };
-    for doublings in 0..steps {
-        if size_of::<T>() > 8 {
+fn for_each_distance(rolled: bool, mut step: impl FnMut(u32)) {
+    for doublings in 0..if rolled { arch::opaque(STEPS) } else { STEPS } {
+        if rolled {
             arch::keep_loop_rolled();
         }
         step(1 << doublings);

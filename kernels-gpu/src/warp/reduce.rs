@@ -20,7 +20,8 @@ impl<T: Copy> Packed<'_, T> {
     /// A tree: at each step a lane doubles the window of lanes, from its own on, that it has combined.
     #[inline(always)]
     pub(crate) fn reduce(mut self, op: impl BinaryOp<T>) -> Option<T> {
-        for_each_distance::<T>(
+        for_each_distance(
+            size_of::<T>() > 32,
             #[inline(always)]
             |distance| {
                 let later = self.get(self.warp.lane() + distance);

@@ -39,7 +39,8 @@ impl<T: Copy> Packed<'_, T> {
     /// Kogge and Stone's scan: at each step a lane doubles the window of lanes, up to its own, that it has combined.
     #[inline(always)]
     pub(crate) fn scan(mut self, op: impl BinaryOp<T>) -> Self {
-        for_each_distance::<T>(
+        for_each_distance(
+            size_of::<T>() > 8,
             #[inline(always)]
             |distance| {
                 self.update_with(self.behind(distance), |earlier, own| op.combine(earlier, own));
