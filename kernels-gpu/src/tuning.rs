@@ -64,7 +64,7 @@ impl Arch {
 pub struct Tuning {
     /// Threads in a block.
     pub threads: u32,
-    /// Chunks that each thread takes at a time. Odd where they are staged in shared memory.
+    /// Chunks that each thread takes at a time. Odd numbers avoid bank conflicts in scans and ordered reductions.
     pub rows: u32,
     /// Blocks for each multiprocessor.
     pub blocks: u32,
@@ -154,15 +154,16 @@ const SM_75: Tables = Tables {
 
 const SM_90: Tables = Tables {
     reduce: Table::uniform(tuning(512, 8, 2, 0)),
-    ordered_reduce: Table([ORDERED, ORDERED, ORDERED, ORDERED, tuning(256, 13, 2, 0)]),
+    ordered_reduce: Table::uniform(tuning(384, 9, 2, 0)),
     extremum: Table::uniform(tuning(384, 4, 2, 0)),
-    find: Table::uniform(tuning(256, 8, 4, 0)),
+    find: Table([tuning(256, 4, 4, 0), FIND, FIND, FIND, FIND]),
     scan: Table([tuning(256, 17, 3, 1024), SCAN, SCAN, SCAN, tuning(128, 25, 4, 1024)]),
     select: Table([tuning(256, 17, 3, 0), SELECT, SELECT, SELECT, tuning(128, 24, 4, 2048)]),
     copy: Table::uniform(tuning(256, 2, 65535, 0)),
 };
 
-const ORDERED: Tuning = tuning(384, 9, 2, 0);
+/// As little in flight as still fills the memory bus, since all of it is read before a match can stop the search.
+const FIND: Tuning = tuning(256, 4, 3, 0);
 
 // These fill Hopper's shared memory with tiles, which is what hides the wait for earlier ones.
 const SCAN: Tuning = tuning(128, 17, 6, 1024);

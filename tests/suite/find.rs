@@ -59,8 +59,8 @@ fn it_stops_soon_after_a_match() -> Outcome {
     let len = gpu.device().multiprocessors as usize * 250_000;
     let (mut items, calls) = (DeviceVec::<u32>::zeroed(&gpu, len)?, DeviceVec::zeroed(&gpu, 1)?);
     items.fill(&gpu, 1)?;
-    // Enough matches that whichever block starts first finds one.
-    items.slice_mut(100..len / 20).fill(&gpu, 3)?;
+    // The emulator runs fewer blocks at once than there are, so this one match must not belong to any of them alone.
+    items.write(100, 3)?;
     // SAFETY: only this kernel gets it.
     let predicate = CountedTest(unsafe { Tally::new(calls.as_slice()) });
     assert_eq!(items.position(&gpu, predicate)?.get()?, Some(100));

@@ -1,5 +1,5 @@
 use super::IntoSource;
-use crate::{Argument, Gpu, Result, Scalar, Shape, Source, ops::UnaryOp, source::reading_len, tuning::max_threads};
+use crate::{Argument, Gpu, Result, Scalar, Source, ops::UnaryOp, source::reading_len, tuning::max_threads};
 use warpfold_kernels::device::{self, Gather};
 
 /// Searches from the front.
@@ -28,17 +28,8 @@ impl<S: IntoSource> Find for S {}
 
 fn first_true<S: Source<Item = bool>>(gpu: &Gpu, source: S) -> Result<Scalar<Option<usize>>> {
     let plan = gpu.plan_spans(&gpu.tables().find, &source, reading_len::<S>(), max_threads::<S::Fetched>())?;
-    let (Shape { blocks, threads, .. }, most_rows) = (plan.shape, plan.rows);
-    let is_one_round = source.len().div_ceil(reading_len::<S>()) <= blocks as usize * (threads * most_rows) as usize;
-    let (words, first_rows) =
-        (Gather::<usize>::control_words(blocks), if is_one_round { most_rows } else { most_rows.div_ceil(2) });
+    let (words, rows) = (Gather::<usize>::control_words(plan.shape.blocks), plan.rows);
     Scalar::optional(gpu, |position| {
-        gpu.launch_with_control(plan.shape, words, |control| device::Find {
-            source,
-            position,
-            first_rows,
-            most_rows,
-            control,
-        })
+        gpu.launch_with_control(plan.shape, words, |control| device::Find { source, position, rows, control })
     })
 }

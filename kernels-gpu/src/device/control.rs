@@ -5,17 +5,18 @@
 
 use crate::{
     Argument,
-    arch::{self, Address, Global, LANES, Tagged},
+    arch::{self, Address, Atomic, Global, LANES, Scope, Tagged},
     block::Block,
     chunk::{self, Chunk},
     warp::Warp,
 };
-use core::marker::PhantomData;
+use core::{marker::PhantomData, sync::atomic::Ordering::Relaxed};
 
-/// Byte offsets. The ticket counter and the tag have a cache line each, since one is written all the time and the other only read.
+/// Byte offsets. The tag has a cache line of its own, since it is only read while the counters are written all the time.
 const TICKETS: usize = 0;
+const CURSOR: usize = 64;
 const TAG: usize = 128;
-const BOARDS: usize = 256;
+const BOARD: usize = 256;
 
 /// A stream's control memory.
 #[derive(Argument, Clone, Copy)]
@@ -26,8 +27,8 @@ impl Control {
     pub const MAX_LAUNCHES: u32 = u32::MAX - 1;
 
     /// What a new region starts with: no ticket drawn, and a tag that the zeroes after it do not carry.
-    pub const HEADER: [u8; BOARDS] = {
-        let mut header = [0; BOARDS];
+    pub const HEADER: [u8; BOARD] = {
+        let mut header = [0; BOARD];
         let mut lane = 0;
         while lane < LANES as usize {
             header[TAG + 4 * lane] = 1;
@@ -38,7 +39,7 @@ impl Control {
 
     /// The size of a region that has room for `words` tagged words.
     pub const fn bytes(words: usize) -> usize {
-        words.saturating_mul(size_of::<Tagged>()).saturating_add(BOARDS)
+        words.saturating_mul(size_of::<Tagged>()).saturating_add(BOARD)
     }
 
     /// The region at `start`.
@@ -75,20 +76,30 @@ impl Launch {
         unsafe { arch::draw_ticket(self.control.0.plus(TICKETS), last) }
     }
 
-    /// Gives the next launch a new tag. One warp calls it, once this launch has no more use for its own.
+    /// A counter that starts at 0. Blocks are done with it before the launch finishes.
+    #[inline(always)]
+    pub fn cursor(self) -> Atomic<'static, usize> {
+        // SAFETY: the counter is in the region, and only ever used atomically.
+        unsafe { Atomic::new(self.control.0.plus(CURSOR).0.cast(), Scope::Device) }
+    }
+
+    /// Gives the next launch a new tag and a fresh cursor. One warp calls it, once this launch has no more use for its own.
     #[inline(always)]
     pub fn finish(self, warp: Warp<'_>) {
         // SAFETY: the tag is in the region, and no block needs it now.
         unsafe { chunk::write(self.control.0.plus(TAG + 4 * warp.lane() as usize), self.tag + 1) };
+        if warp.lane() == 0 {
+            self.cursor().store(0, Relaxed);
+        }
     }
 
-    /// A board of `len` entries, `first_word` words into the region.
+    /// The launch's one board, of `len` entries.
     ///
     /// # Safety
-    /// The region has room for it, and this launch uses those words for no other board.
+    /// The region has room for it.
     #[inline(always)]
-    pub unsafe fn board<T: Copy>(self, first_word: usize, len: usize) -> Board<T> {
-        Board { start: self.control.0.plus(Control::bytes(first_word)), len, tag: self.tag, entries: PhantomData }
+    pub unsafe fn board<T: Copy>(self, len: usize) -> Board<T> {
+        Board { start: self.control.0.plus(BOARD), len, tag: self.tag, entries: PhantomData }
     }
 }
 
@@ -110,7 +121,7 @@ impl<T: Copy> Board<T> {
     /// Publishes an entry.
     ///
     /// # Safety
-    /// The entry exists, and is either one word long or published only once.
+    /// The entry exists, and is published only once.
     #[inline(always)]
     pub unsafe fn publish(self, index: usize, value: T) {
         let chunk = Chunk::of(value);
@@ -125,7 +136,7 @@ impl<T: Copy> Board<T> {
     /// # Safety
     /// The entry exists.
     #[inline(always)]
-    pub unsafe fn peek(self, index: usize) -> Option<T> {
+    unsafe fn peek(self, index: usize) -> Option<T> {
         let (mut chunk, mut whole) = (Chunk::empty(), true);
         for word in Chunk::<T>::words() {
             // SAFETY: the caller's promise.

@@ -1,4 +1,4 @@
-use super::{Control, Gather, Outcome, spans::Spans};
+use super::{Control, Gather, Outcome};
 use crate::{
     Argument,
     arch::LANES,
@@ -7,7 +7,9 @@ use crate::{
     ops::Min,
     source::{Source, reading_len},
     tuning::max_threads,
+    warp::{Reader, Warp},
 };
+use core::sync::atomic::Ordering::Relaxed;
 
 /// Finds the index of the first `true`, and reads little beyond it.
 #[derive(Argument)]
@@ -15,9 +17,8 @@ use crate::{
 pub struct Find<'a, S> {
     pub source: S,
     pub position: Outcome<'a, usize>,
-    /// Rows in a span, at first and at most. Short rounds waste little on an early match, and long ones are faster.
-    pub first_rows: u32,
-    pub most_rows: u32,
+    /// Rows that each warp reads in a block's turn.
+    pub rows: u32,
     /// Has [`Gather::control_words`].
     pub control: Control,
 }
@@ -30,44 +31,43 @@ unsafe impl<S: Source<Item = bool>> Kernel for Find<'_, S> {
     fn run(&self, block: Block<'_>) {
         // SAFETY: the host has sized the control memory.
         let gather = unsafe { Gather::start(block, self.control) };
-        let signals = block.thread() == 0 && block.blocks() > 1;
-        // SAFETY: the chunk length is the source's own.
-        let mut spans = unsafe { Spans::new(block, &self.source, 0, self.first_rows, reading_len::<S>()) };
-        let (warp, mut chunk, mut round) = (block.warp(), None, 0u64);
+        let (warp, warp_len) = (block.warp(), self.rows * LANES * reading_len::<S>() as u32);
+        let (turn_len, offset) = ((block.warps() * warp_len) as usize, (warp.index() * warp_len) as usize);
+        let mut start = block.index() as usize * turn_len;
 
-        // A block that finds a match signals in which round. Later rounds cannot hold an earlier one.
-        while spans.has_next() {
-            spans.take_next().for_each_batch(
-                #[inline(always)]
-                |rows| {
-                    let mut matching_rows = 0u32;
-                    for (number, row) in rows.iter().enumerate() {
-                        matching_rows |= u32::from(row.present && row.any(|matches| matches)) << number;
-                    }
-                    if chunk.is_none() && warp.ballot(matching_rows != 0) != 0 {
-                        let row_len = LANES as usize * rows[0].len;
-                        let start = rows[0].start + matching_rows.trailing_zeros() as usize * row_len;
-                        chunk = warp.reduce_partial((matching_rows != 0).then_some(start), Min);
-                    }
-                },
-            );
-            if !spans.has_next() {
-                break;
-            }
-            if block.any(chunk.is_some()) {
-                if let (true, Ok(round)) = (signals, u32::try_from(round)) {
-                    // SAFETY: the signal has one entry, of one word.
-                    unsafe { gather.signal().publish(0, round) };
+        // Unless one turn each covers the source, blocks take turns from a cursor. They then read it from the front however
+        // few of them run, and a match need only move the cursor to the end.
+        let takes_turns = block.blocks() > 1 && block.blocks() as usize * turn_len < self.source.len();
+        if takes_turns {
+            self.source.prefetch(warp, start + offset, warp_len);
+        }
+        let mut chunk = None;
+        loop {
+            if takes_turns {
+                let found = block.any(chunk.is_some());
+                if block.thread() == 0 {
+                    start = match found {
+                        true => gather.cursor().fetch_max(self.source.len(), Relaxed),
+                        false => gather.cursor().fetch_add(turn_len, Relaxed),
+                    };
                 }
+                // Waiting for the old value also ensures that the update is done before the cursor is reset.
+                start = block.broadcast_first(start);
+                if found {
+                    break;
+                }
+            }
+            if start >= self.source.len() {
                 break;
             }
-            // SAFETY: as above.
-            let found_in = if signals { unsafe { gather.signal().peek(0) } } else { None };
-            if block.broadcast_first(found_in.is_some_and(|found_in| u64::from(found_in) <= round)) {
+            // SAFETY: the chunk length is the source's own.
+            chunk = first_match(warp, unsafe {
+                Reader::new(warp, &self.source, None, start + offset, warp_len, reading_len::<S>())
+            });
+            start += block.blocks() as usize * turn_len;
+            if !takes_turns && (start >= self.source.len() || block.any(chunk.is_some())) {
                 break;
             }
-            spans.grow(self.most_rows);
-            round += 1;
         }
 
         // The loop only notes the chunk, which keeps it short. Now the warp looks for the item.
@@ -77,4 +77,24 @@ unsafe impl<S: Source<Item = bool>> Kernel for Find<'_, S> {
         // SAFETY: one thread delivers.
         gather.finish(found, Min, |first| unsafe { self.position.set(first) });
     }
+}
+
+/// Where the first chunk with a `true` starts.
+#[inline(always)]
+fn first_match<S: Source<Item = bool>>(warp: Warp<'_>, reader: Reader<'_, S>) -> Option<usize> {
+    let mut chunk = None;
+    reader.for_each_batch(
+        #[inline(always)]
+        |rows| {
+            let mut matching_rows = 0u32;
+            for (number, row) in rows.iter().enumerate() {
+                matching_rows |= u32::from(row.present && row.any(|matches| matches)) << number;
+            }
+            if chunk.is_none() && warp.ballot(matching_rows != 0) != 0 {
+                let start = rows[0].start + (matching_rows.trailing_zeros() * LANES) as usize * rows[0].len;
+                chunk = warp.reduce_partial((matching_rows != 0).then_some(start), Min);
+            }
+        },
+    );
+    chunk
 }

@@ -1,7 +1,7 @@
 //! Combines one value from each block, without a second launch.
 
 use super::control::{Board, Control, Launch};
-use crate::{block::Block, ops::BinaryOp};
+use crate::{arch::Atomic, block::Block, ops::BinaryOp};
 
 /// The blocks' meeting at the end of a reduction.
 ///
@@ -18,7 +18,7 @@ pub struct Gather<'k, T> {
 impl<'k, T: Copy> Gather<'k, T> {
     /// The control words that `blocks` blocks need.
     pub const fn control_words(blocks: u32) -> usize {
-        SIGNAL_WORDS + Board::<Option<T>>::words(blocks as usize)
+        Board::<Option<T>>::words(blocks as usize)
     }
 
     /// # Safety
@@ -28,14 +28,13 @@ impl<'k, T: Copy> Gather<'k, T> {
         let launch = control.join(block);
         let ticket = if block.thread() == 0 && block.blocks() > 1 { launch.draw_ticket(block.blocks() - 1) } else { 0 };
         // SAFETY: the caller's promise.
-        Self { block, launch, ticket, values: unsafe { launch.board(SIGNAL_WORDS, block.blocks() as usize) } }
+        Self { block, launch, ticket, values: unsafe { launch.board(block.blocks() as usize) } }
     }
 
-    /// One entry that blocks may publish and read as they like, before they finish. A lone block must leave it alone.
+    /// A counter from 0 for the blocks to share before they finish. A lone block must leave it alone.
     #[inline(always)]
-    pub(super) fn signal(&self) -> Board<u32> {
-        // SAFETY: `control_words` counts it.
-        unsafe { self.launch.board(0, 1) }
+    pub(super) fn cursor(&self) -> Atomic<'_, usize> {
+        self.launch.cursor()
     }
 
     /// Combines every thread's value in order. One thread of the launch passes the total to `deliver`.
@@ -79,6 +78,3 @@ impl<'k, T: Copy> Gather<'k, T> {
         total
     }
 }
-
-/// A cache line, so that polling the signal does not slow the values.
-const SIGNAL_WORDS: usize = 16;

@@ -69,7 +69,7 @@ impl<'k, T: Copy, Wide: Copy + From<T>> Chain<'k, T, Wide> {
         }
         let launch = tiling.control.join(block);
         // SAFETY: the caller's promise.
-        let totals = unsafe { launch.board(0, tiling.tiles as usize) };
+        let totals = unsafe { launch.board(tiling.tiles as usize) };
         Self { block, tiling, launch, totals, has_started: false, groups: 0, running: None }
     }
 

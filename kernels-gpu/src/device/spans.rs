@@ -40,14 +40,6 @@ impl<'k, S: Source> Spans<'k, S> {
         }
     }
 
-    /// Doubles the spans, up to `most_rows`, while a round is a small part of all that was read before it.
-    #[inline(always)]
-    pub fn grow(&mut self, most_rows: u32) {
-        if self.round >= 4 * self.round_len && 2 * self.len <= most_rows * LANES * self.chunk_len as u32 {
-            (self.len, self.offset, self.round_len) = (2 * self.len, 2 * self.offset, 2 * self.round_len);
-        }
-    }
-
     #[inline(always)]
     pub fn has_next(&self) -> bool {
         self.round < self.source.len()
