@@ -7,25 +7,38 @@ pub const fn max_threads<T>() -> u32 {
     if size_of::<T>() <= 16 { 1024 } else { 256 }
 }
 
-/// The largest block of a reduction. Keeping the order takes more registers.
-pub const fn max_reduce_threads<T, Op: BinaryOp<T>>() -> u32 {
-    if Op::COMMUTATIVE { max_threads::<T>() } else { max_extremum_threads::<T>() }
+/// The launch bounds of a kernel that needs more registers than that.
+#[derive(Clone, Copy)]
+pub struct Bounds {
+    /// Its largest block.
+    pub max_threads: u32,
+    /// How many of those must fit on a multiprocessor.
+    pub min_blocks: u32,
 }
 
-/// The largest block of an extremum, which needs more: 80 registers a thread.
-pub const fn max_extremum_threads<T>() -> u32 {
-    if size_of::<T>() <= 16 { 768 } else { 256 }
-}
+impl Bounds {
+    /// For reductions. Keeping the order takes as many registers as an extremum.
+    pub const fn reduce<T, Op: BinaryOp<T>>() -> Self {
+        if Op::COMMUTATIVE { Self { max_threads: max_threads::<T>(), min_blocks: 1 } } else { Self::extremum::<T>() }
+    }
 
-/// The largest block of a scan or a selection.
-pub const MAX_CHAIN_THREADS: u32 = 256;
+    /// For extrema.
+    pub const fn extremum<T>() -> Self {
+        if size_of::<T>() <= 16 { Self::tuned(384, 2) } else { Self::tuned(256, 1) }
+    }
 
-/// How many of those must fit on a multiprocessor. Only Hopper has the shared memory for three, at 80 registers a thread.
-pub const fn min_chain_blocks<T>() -> u32 {
-    match size_of::<T>() {
-        ..=8 if cfg!(target_feature = "sm_90") => 3,
-        ..=16 => 2,
-        _ => 1,
+    /// For scans and selections.
+    pub const fn chain<T>() -> Self {
+        match size_of::<T>() {
+            ..=8 => Self::tuned(256, 3),
+            9..=16 => Self::tuned(256, 2),
+            _ => Self::tuned(256, 1),
+        }
+    }
+
+    /// Only Hopper's tables count on several blocks. The portable build takes the registers that it needs.
+    const fn tuned(max_threads: u32, min_blocks: u32) -> Self {
+        Self { max_threads, min_blocks: if cfg!(target_feature = "sm_90") { min_blocks } else { 1 } }
     }
 }
 

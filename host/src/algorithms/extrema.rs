@@ -3,7 +3,7 @@ use crate::{
     Argument, Gpu, Item, Result, Scalar,
     ops::{Compare, Less, Ordered, Reversed},
     source::reading_len,
-    tuning::max_extremum_threads,
+    tuning::Bounds,
 };
 use warpfold_kernels::device::{Extremum, Gather};
 
@@ -46,7 +46,7 @@ pub trait Extrema: IntoSource<Item: Item> {
             &gpu.tables().extremum,
             &source,
             reading_len::<Self::Source>(),
-            max_extremum_threads::<Self::Item>(),
+            Bounds::extremum::<Self::Item>().max_threads,
         )?;
         let (words, rows) = (Gather::<(usize, Self::Item)>::control_words(plan.shape.blocks), plan.rows);
         Scalar::optional(gpu, |first| {

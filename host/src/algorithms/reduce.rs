@@ -3,7 +3,7 @@ use crate::{
     Argument, Gpu, Initial, Item, Result, Scalar, Shape, Source,
     ops::{Additive, BinaryOp, Sum},
     source::reading_len,
-    tuning::max_reduce_threads,
+    tuning::Bounds,
 };
 use warpfold_kernels::device::{self, Gather, Outcome};
 
@@ -61,7 +61,7 @@ fn reduce<S: Source<Item: Item>, Op: BinaryOp<S::Item> + Argument>(
     op: Op,
     total: Outcome<'_, S::Item>,
 ) -> Result<()> {
-    let max_threads = max_reduce_threads::<S::Item, Op>();
+    let max_threads = Bounds::reduce::<S::Item, Op>().max_threads;
     let (shape, rows) = if Op::COMMUTATIVE {
         let plan = gpu.plan_spans(&gpu.tables().reduce, &source, reading_len::<S>(), max_threads)?;
         (plan.shape, plan.rows)

@@ -3,7 +3,7 @@ use crate::{
     Argument, AsSliceMut, DeviceVec, Gpu, Initial, Item, Result, Scalar, Sink, Slice, SliceMut, Source,
     gpu::checked_len,
     ops::{Additive, BinaryOp, Sum},
-    tuning::MAX_CHAIN_THREADS,
+    tuning::Bounds,
 };
 use warpfold_kernels::device::{self, Chain, Outcome, ScanKind};
 
@@ -155,7 +155,7 @@ impl<'a, S: Source<Item: Item>, Op: BinaryOp<S::Item> + Argument> Job<'a, S, Op>
     pub fn run(self, gpu: &Gpu, sink: impl Sink<Item = S::Item>, total: Option<Outcome<'_, S::Item>>) -> Result<()> {
         check_room(self.output_len()?, sink.len())?;
         let Self { source, op, kind, initial } = self;
-        let plan = gpu.plan_tiles::<S, S::Item>(&gpu.tables().scan, &source, MAX_CHAIN_THREADS)?;
+        let plan = gpu.plan_tiles::<S, S::Item>(&gpu.tables().scan, &source, Bounds::chain::<S::Item>().max_threads)?;
         gpu.launch_with_control(plan.shape, Chain::<S::Item>::control_words(plan.tiles), |control| device::Scan {
             source,
             sink,

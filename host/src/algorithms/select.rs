@@ -4,7 +4,7 @@ use crate::{
     gpu::checked_len,
     ops::{Compare, Equal, Flagged, KeepIf, UnaryOp},
     source::RunStarts,
-    tuning::MAX_CHAIN_THREADS,
+    tuning::Bounds,
 };
 use warpfold_kernels::device::{self, Chain};
 
@@ -104,7 +104,7 @@ fn collect<T: Item>(gpu: &Gpu, source: impl Source<Item = Option<T>>) -> Result<
 }
 
 fn select<T: Item>(gpu: &Gpu, source: impl Source<Item = Option<T>>, sink: SliceMut<'_, T>) -> Result<Scalar<usize>> {
-    let plan = gpu.plan_tiles::<_, T>(&gpu.tables().select, &source, MAX_CHAIN_THREADS)?;
+    let plan = gpu.plan_tiles::<_, T>(&gpu.tables().select, &source, Bounds::chain::<T>().max_threads)?;
     let (words, may_overflow) = (Chain::<u32>::control_words(plan.tiles), sink.len() < source.len());
     let count = Scalar::required(gpu, |count| {
         gpu.launch_with_control(plan.shape, words, |control| device::Select {

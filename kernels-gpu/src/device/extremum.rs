@@ -5,7 +5,7 @@ use crate::{
     kernel::Kernel,
     ops::Compare,
     source::{Source, reading_len},
-    tuning::max_extremum_threads,
+    tuning::Bounds,
     warp::Row,
 };
 
@@ -18,13 +18,14 @@ pub struct Extremum<'a, S: Source, C> {
     pub first: Outcome<'a, (usize, S::Item)>,
     /// Rows in a span.
     pub rows: u32,
-    /// Has [`Gather::control_words`].
+    /// Has the [`Gather::control_words`] of an index and an item.
     pub control: Control,
 }
 
 // SAFETY: all threads take the same path through the collectives, and only one writes the result.
 unsafe impl<S: Source<Item: Item>, C: Compare<S::Item> + Argument> Kernel for Extremum<'_, S, C> {
-    const MAX_THREADS: u32 = max_extremum_threads::<S::Item>();
+    const MAX_THREADS: u32 = Bounds::extremum::<S::Item>().max_threads;
+    const MIN_BLOCKS: u32 = Bounds::extremum::<S::Item>().min_blocks;
 
     #[inline(always)]
     fn run(&self, block: Block<'_>) {

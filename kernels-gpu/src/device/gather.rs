@@ -41,40 +41,34 @@ impl<'k, T: Copy> Gather<'k, T> {
     #[inline(always)]
     pub(super) fn finish(self, mut value: Option<T>, op: impl BinaryOp<T>, deliver: impl FnOnce(Option<T>)) {
         let (block, blocks) = (self.block, self.block.blocks());
-        let mut has_all = blocks == 1;
-        // The first turn combines this block's threads, and the second the blocks. A loop keeps the code small.
-        let total = loop {
-            let total = block.reduce_partial(value, op);
-            if has_all {
-                break total;
+        let (mut total, mut gathered) = (None, None);
+        // The first round combines this block's threads, and any later ones the blocks. One loop keeps the code small.
+        loop {
+            total = op.combine_present(total, block.reduce_partial(value, op));
+            if gathered.is_none() && blocks > 1 {
+                let own = total.take();
+                if block.thread() == 0 {
+                    // SAFETY: each block publishes its own entry.
+                    unsafe { self.values.publish(block.index() as usize, own) };
+                }
+                if block.broadcast_first(self.ticket) != blocks - 1 {
+                    return;
+                }
             }
-            if block.thread() == 0 {
-                // SAFETY: each block publishes its own entry.
-                unsafe { self.values.publish(block.index() as usize, total) };
+            let first = gathered.unwrap_or(0);
+            if first >= blocks || blocks == 1 {
+                break;
             }
-            if block.broadcast_first(self.ticket) != blocks - 1 {
-                return;
-            }
-            (value, has_all) = (self.collect_share(op), true);
-        };
+            let from = first + block.thread();
+            // SAFETY: each block has an entry.
+            value = if from < blocks { unsafe { self.values.wait_for(block.warp(), from as usize) } } else { None };
+            gathered = Some(first + block.threads());
+        }
         if block.thread() == 0 {
             deliver(total);
         }
         if block.warp().index() == 0 && blocks > 1 {
             self.launch.finish(block.warp());
         }
-    }
-
-    /// Combines this thread's share of the blocks' values.
-    #[inline(always)]
-    fn collect_share(&self, op: impl BinaryOp<T>) -> Option<T> {
-        let (block, blocks) = (self.block, self.block.blocks());
-        let share = blocks.div_ceil(block.threads().max(1));
-        let mut total = None;
-        for from in block.thread() * share..blocks.min((block.thread() + 1) * share) {
-            // SAFETY: each block has an entry.
-            total = op.combine_present(total, unsafe { self.values.wait_for(block.warp(), from as usize) });
-        }
-        total
     }
 }

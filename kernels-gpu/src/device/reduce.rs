@@ -5,7 +5,7 @@ use crate::{
     kernel::Kernel,
     ops::BinaryOp,
     source::{Source, reading_len},
-    tuning::max_reduce_threads,
+    tuning::Bounds,
 };
 
 /// Combines all items of a source.
@@ -24,7 +24,8 @@ pub struct Reduce<'a, S: Source, Op> {
 
 // SAFETY: all threads take the same path through the collectives, and only one writes the total.
 unsafe impl<S: Source<Item: Item>, Op: BinaryOp<S::Item> + Argument> Kernel for Reduce<'_, S, Op> {
-    const MAX_THREADS: u32 = max_reduce_threads::<S::Item, Op>();
+    const MAX_THREADS: u32 = Bounds::reduce::<S::Item, Op>().max_threads;
+    const MIN_BLOCKS: u32 = Bounds::reduce::<S::Item, Op>().min_blocks;
 
     #[inline(always)]
     fn run(&self, block: Block<'_>) {

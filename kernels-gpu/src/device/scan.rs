@@ -6,7 +6,7 @@ use crate::{
     ops::BinaryOp,
     sink::Sink,
     source::Source,
-    tuning::{MAX_CHAIN_THREADS, min_chain_blocks},
+    tuning::Bounds,
 };
 
 /// Which running totals a scan writes. It is an argument, so that one kernel serves all three.
@@ -43,8 +43,8 @@ pub struct Scan<'a, S: Source, K, Op> {
 unsafe impl<S: Source<Item: Item>, K: Sink<Item = S::Item>, Op: BinaryOp<S::Item> + Argument> Kernel
     for Scan<'_, S, K, Op>
 {
-    const MAX_THREADS: u32 = MAX_CHAIN_THREADS;
-    const MIN_BLOCKS: u32 = min_chain_blocks::<S::Item>();
+    const MAX_THREADS: u32 = Bounds::chain::<S::Item>().max_threads;
+    const MIN_BLOCKS: u32 = Bounds::chain::<S::Item>().min_blocks;
 
     #[inline(always)]
     fn run(&self, block: Block<'_>) {

@@ -6,7 +6,7 @@ use crate::{
     ops::Sum,
     sink::Sink,
     source::Source,
-    tuning::{MAX_CHAIN_THREADS, min_chain_blocks},
+    tuning::Bounds,
 };
 
 /// Writes the items of a source that are `Some`, in order, and counts them. The source says which: by a predicate, by
@@ -22,8 +22,8 @@ pub struct Select<'a, S, K> {
 
 // SAFETY: a block's threads share each tile and reach its collectives together; tiles write disjoint ranges.
 unsafe impl<S: Source<Item = Option<K::Item>>, K: Sink> Kernel for Select<'_, S, K> {
-    const MAX_THREADS: u32 = MAX_CHAIN_THREADS;
-    const MIN_BLOCKS: u32 = min_chain_blocks::<K::Item>();
+    const MAX_THREADS: u32 = Bounds::chain::<K::Item>().max_threads;
+    const MIN_BLOCKS: u32 = Bounds::chain::<K::Item>().min_blocks;
 
     #[inline(always)]
     fn run(&self, block: Block<'_>) {
