@@ -168,8 +168,8 @@ const SM_75: Tables = Tables {
 const SM_90: Tables = Tables {
     reduce: Table::uniform(tuning(512, 8, 2, 0)),
     ordered_reduce: Table::uniform(tuning(384, 9, 2, 0)),
-    extremum: Table::uniform(tuning(384, 4, 2, 0)),
-    find: Table([tuning(256, 4, 4, 0), FIND, FIND, FIND, FIND]),
+    extremum: Table::uniform(tuning(384, 8, 2, 0)),
+    find: Table([tuning(256, 4, 4, 0), FIND, FIND, tuning(256, 4, 5, 0), FIND]),
     scan: Table([tuning(256, 17, 3, 1024), SCAN, SCAN, SCAN, tuning(128, 25, 4, 1024)]),
     select: Table([tuning(256, 17, 3, 0), SELECT, SELECT, SELECT, tuning(128, 24, 4, 2048)]),
     copy: Table::uniform(tuning(256, 2, 65535, 0)),
