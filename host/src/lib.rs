@@ -3,8 +3,8 @@
 //! Start from [`Gpu`] and [`DeviceVec`], with the [`prelude`] in scope. The [`algorithms`] are methods of any
 //! [source](IntoSource). They queue work and return at once; a small result is a [`Scalar`], which waits when asked.
 //!
-//! To use closures and structs of your own, see [`gpu!`] and [`export!`]. To write a whole kernel, see [`Kernel`] and the
-//! [`warp`] and [`block`] collectives.
+//! To use closures and structs of your own, see [`gpu!`] and [`export!`]. To write a whole kernel, see [`Kernel`] and
+//! the [`warp`] and [`block`] collectives.
 #![no_std]
 
 extern crate alloc;

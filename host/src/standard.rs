@@ -1,6 +1,7 @@
 //! The kernels that this crate's own build compiles, so that users of them need no `build.rs`.
 //!
-//! Nothing here is ever called. It is all generic, so that the device pass of a dependent crate does not compile it again.
+//! Nothing here is ever called. It is all generic, so that the device pass of a dependent crate does not compile it
+//! again.
 
 use crate::{
     Offset, Result,

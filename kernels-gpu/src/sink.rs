@@ -32,7 +32,8 @@ pub unsafe trait Sink: Argument {
     /// Writes the first `len` items of `chunk` from `start` on.
     ///
     /// # Safety
-    /// Runs in a kernel. The chunk holds those items, there is room for them, and `items_until_aligned(start, len)` is 0.
+    /// Runs in a kernel. The chunk holds those items, there is room for them, and `items_until_aligned(start, len)` is
+    /// 0.
     #[doc(hidden)]
     unsafe fn write(&self, start: usize, chunk: Chunk<Self::Item>, len: usize);
 
@@ -143,7 +144,8 @@ unsafe impl<T: Item> Sink for SliceMut<'_, T> {
 
     #[inline(always)]
     unsafe fn write(&self, start: usize, chunk: Chunk<T>, len: usize) {
-        // SAFETY: the caller's promise. Skipping items aligns the chunk only if an item's address is a multiple of its size.
+        // SAFETY: the caller's promise. Skipping items aligns the chunk only if an item's address is a multiple of its
+        // size.
         unsafe {
             if align_of::<T>() == size_of::<T>() {
                 chunk.store_aligned(self.0.address(start), len);

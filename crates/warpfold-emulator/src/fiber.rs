@@ -58,7 +58,8 @@ pub struct Fiber {
 
 impl Fiber {
     /// # Safety
-    /// The fiber is dropped before `run` is, and before the place's shared memory. The scheduler keeps [`Machine`]'s word.
+    /// The fiber is dropped before `run` is, and before the place's shared memory. The scheduler keeps [`Machine`]'s
+    /// word.
     pub unsafe fn new(run: &dyn Fn(Block<'_>), place: Place, exchange: Rc<Exchange>) -> Self {
         // SAFETY: the caller's promise.
         let run = unsafe { mem::transmute::<&dyn Fn(Block<'_>), &'static dyn Fn(Block<'_>)>(run) };

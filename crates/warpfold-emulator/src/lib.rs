@@ -1,8 +1,8 @@
 //! Runs warpfold's kernels on the CPU, to test them without a GPU. It is for checking, not for speed.
 //!
 //! Each GPU thread is a fiber, with real barriers, shuffles and shared memory. A few blocks run at once, in a seeded
-//! random order. Fresh memory is poisoned. A divergent barrier, a deadlock, a panic, or a kernel that is missing from the
-//! PTX comes back from the launch as an error.
+//! random order. Fresh memory is poisoned. A divergent barrier, a deadlock, a panic, or a kernel that is missing from
+//! the PTX comes back from the launch as an error.
 //!
 //! It cannot show faults of memory ordering, since it runs one thread at a time. Closures follow the host's profile, so
 //! an overflow that wraps on the GPU may panic here. A loop that polls memory must call `Warp::pause`, or no other

@@ -59,7 +59,8 @@ unsafe fn schedule(
             running.swap_remove(chosen);
         }
 
-        // A polling loop may hold collectives, so a turn that merely ran proves no progress, and only outweighs a few polls.
+        // A polling loop may hold collectives, so a turn that merely ran proves no progress, and only outweighs a few
+        // polls.
         polls = match step {
             Step::Paused => polls + 1,
             Step::Ran => usize::saturating_sub(polls, 2),

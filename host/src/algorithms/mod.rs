@@ -1,6 +1,7 @@
 //! The device-wide algorithms, as methods of every source or mutable buffer. The prelude brings them into scope.
 //!
-//! Each queues one kernel and returns. A method whose name ends in `_into` writes to your buffer, and allocates nothing.
+//! Each queues one kernel and returns. A method whose name ends in `_into` writes to your buffer, and allocates
+//! nothing.
 
 mod extrema;
 mod fill;

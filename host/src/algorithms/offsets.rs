@@ -5,8 +5,8 @@ use warpfold_kernels::device::{ClampedSum, OffsetsSink, UniformSize};
 
 /// Cuts `total` items into segments whose sizes are drawn uniformly from `min..=max`, and returns their offsets.
 ///
-/// The first offset is 0, the last is `total`, and none is less than the one before. Only the last segment may be shorter
-/// than `min`. A `total` of 0 gives `[0]`. One seed gives the same offsets on every GPU, and on the emulator.
+/// The first offset is 0, the last is `total`, and none is less than the one before. Only the last segment may be
+/// shorter than `min`. A `total` of 0 gives `[0]`. One seed gives the same offsets on every GPU, and on the emulator.
 ///
 /// It is an error if an argument is negative, if `min > max`, or if `max` is 0 and `total` is not.
 ///

@@ -14,8 +14,8 @@ const MAX_STRETCHES: usize = 4096;
 
 /// Combines all items into one.
 ///
-/// The operator must be associative, and gets its operands in order unless it declares itself commutative. The same input
-/// gives the same bits on the same model of GPU, floats included.
+/// The operator must be associative, and gets its operands in order unless it declares itself commutative. The same
+/// input gives the same bits on the same model of GPU, floats included.
 ///
 /// ```
 /// # use warpfold::prelude::*;

@@ -9,8 +9,8 @@ use warpfold_kernels::device::{self, Chain, Outcome, ScanKind};
 
 /// Running totals.
 ///
-/// The operator must be associative, and gets its operands in order. The same input gives the same bits on the same model
-/// of GPU, floats included. An initial value may be a reference to an earlier result.
+/// The operator must be associative, and gets its operands in order. The same input gives the same bits on the same
+/// model of GPU, floats included. An initial value may be a reference to an earlier result.
 ///
 /// ```
 /// # use warpfold::prelude::*;

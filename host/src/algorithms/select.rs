@@ -10,8 +10,8 @@ use warpfold_kernels::device::{self, Chain};
 
 /// Keeps some of the items, in order.
 ///
-/// The `_into` forms return how many were kept. Their output may be shorter than the input. If it is too short for those
-/// kept, it gets the first of them, and the count is an error that says how many there are.
+/// The `_into` forms return how many were kept. Their output may be shorter than the input. If it is too short for
+/// those kept, it gets the first of them, and the count is an error that says how many there are.
 ///
 /// ```
 /// # use warpfold::prelude::*;

@@ -20,7 +20,8 @@ use core::fmt;
 
 /// A GPU, or the emulator, and one queue of work on it.
 ///
-/// Work runs in the order in which it was queued, from whichever thread. Clones share the queue. A buffer belongs to the
+/// Work runs in the order in which it was queued, from whichever thread. Clones share the queue. A buffer belongs to
+/// the
 /// `Gpu` that made it.
 #[derive(Clone)]
 pub struct Gpu {

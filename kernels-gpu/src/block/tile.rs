@@ -11,9 +11,9 @@ use core::marker::PhantomData;
 
 /// Consecutive items of a source, in shared memory: block load and store.
 ///
-/// It moves items to and from device memory in wide, coalesced accesses at any alignment, and gives each thread a run of
-/// consecutive ones to work on. A run is `rows` chunks, each of 16 bytes or, for other sizes, one item. An odd `rows`
-/// avoids bank conflicts. All threads call each method together.
+/// It moves items to and from device memory in wide, coalesced accesses at any alignment, and gives each thread a run
+/// of consecutive ones to work on. A run is `rows` chunks, each of 16 bytes or, for other sizes, one item. An odd
+/// `rows` avoids bank conflicts. All threads call each method together.
 #[doc(alias("BlockLoad", "BlockStore"))]
 pub struct Tile<'k, S: Source, T = <S as Source>::Item> {
     block: Block<'k>,
@@ -280,7 +280,8 @@ impl<S: Source<Item = Option<T>>, T: Copy> Tile<'_, S, T> {
             for slot in number * row.len..(number + 1) * row.len {
                 let kept = keep >> slot & 1 == 1;
                 if kept {
-                    // SAFETY: the slot holds an item. No more items are kept than read, so none lands on one still to be read.
+                    // SAFETY: the slot holds an item. No more items are kept than read, so none lands on one still to
+                    // be read.
                     unsafe { Chunk::of(items[slot].unwrap_unchecked()).store_aligned(address, 1) };
                 }
                 address = address.plus(usize::from(kept) * size_of::<T>());

@@ -1,7 +1,7 @@
 //! The memory through which the blocks of a launch talk. It is zeroed once, and never again between launches.
 //!
-//! Whatever a launch publishes there is cut into words, each stored beside the launch's tag. A reader that finds the tag
-//! on every word has the whole value, without a fence, and what earlier launches left never passes for new.
+//! Whatever a launch publishes there is cut into words, each stored beside the launch's tag. A reader that finds the
+//! tag on every word has the whole value, without a fence, and what earlier launches left never passes for new.
 
 use crate::{
     Argument,
@@ -12,7 +12,8 @@ use crate::{
 };
 use core::{marker::PhantomData, sync::atomic::Ordering::Relaxed};
 
-/// Byte offsets. The tag has a cache line of its own, since it is only read while the counters are written all the time.
+/// Byte offsets. The tag has a cache line of its own, since it is only read while the counters are written all the
+/// time.
 const TICKETS: usize = 0;
 const CURSOR: usize = 64;
 const TAG: usize = 128;
@@ -45,8 +46,8 @@ impl Control {
     /// The region at `start`.
     ///
     /// # Safety
-    /// It began as `HEADER` and zeroes, has since served fewer than `MAX_LAUNCHES` launches and nothing else, one at a time, and is as
-    /// large as the kernel that gets it asks.
+    /// It began as `HEADER` and zeroes, has since served fewer than `MAX_LAUNCHES` launches and nothing else, one at a
+    /// time, and is as large as the kernel that gets it asks.
     pub unsafe fn new(start: Global) -> Self {
         Self(start)
     }
@@ -83,7 +84,8 @@ impl Launch {
         unsafe { Atomic::new(self.control.0.plus(CURSOR).0.cast(), Scope::Device) }
     }
 
-    /// Gives the next launch a new tag and a fresh cursor. One warp calls it, once this launch has no more use for its own.
+    /// Gives the next launch a new tag and a fresh cursor. One warp calls it, once this launch has no more use for its
+    /// own.
     #[inline(always)]
     pub fn finish(self, warp: Warp<'_>) {
         // SAFETY: the tag is in the region, and no block needs it now.

@@ -35,8 +35,8 @@ unsafe impl<S: Source<Item = bool>> Kernel for Find<'_, S> {
         let (turn_len, offset) = ((block.warps() * warp_len) as usize, (warp.index() * warp_len) as usize);
         let mut start = block.index() as usize * turn_len;
 
-        // Unless one turn each covers the source, blocks take turns from a cursor. They then read it from the front however
-        // few of them run, and a match need only move the cursor to the end.
+        // Unless one turn each covers the source, blocks take turns from a cursor. They then read it from the front
+        // however few of them run, and a match need only move the cursor to the end.
         let takes_turns = block.blocks() > 1 && block.blocks() as usize * turn_len < self.source.len();
         if takes_turns {
             self.source.prefetch(warp, start + offset, warp_len);

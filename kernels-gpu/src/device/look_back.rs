@@ -5,8 +5,8 @@
 //! Tiles publish only their own totals. Each block keeps a running total for itself, and brings it up to date from the
 //! tiles drawn since its last one, a thread for each. So no tile waits for another's look-back, only for its load.
 //!
-//! The grouping is fixed, which makes floats repeatable: each 32 tiles combine by one tree, and those groups strictly from
-//! left to right.
+//! The grouping is fixed, which makes floats repeatable: each 32 tiles combine by one tree, and those groups strictly
+//! from left to right.
 
 use super::control::{Board, Control, Launch};
 use crate::{
@@ -25,7 +25,8 @@ pub struct Tiling {
     pub rows: u32,
     /// How many tiles cover the source, below 2<sup>31</sup>. An empty source has one.
     pub tiles: u32,
-    /// How many tiles ahead of its own a block prefetches. The loads then hit the cache, and none holds up its successors.
+    /// How many tiles ahead of its own a block prefetches. The loads then hit the cache, and none holds up its
+    /// successors.
     pub lookahead: u32,
     /// Has [`Chain::control_words`].
     pub control: Control,
@@ -84,7 +85,8 @@ impl<'k, T: Copy, Wide: Copy + From<T>> Chain<'k, T, Wide> {
         }
         let mut index = 0;
         if tiles > 1 {
-            // All later tiles will wait for this one, so its ticket is drawn only once the whole block is ready to load.
+            // All later tiles will wait for this one, so its ticket is drawn only once the whole block is ready to
+            // load.
             self.block.barrier();
             if self.block.thread() == 0 {
                 index = self.launch.draw_ticket(last_ticket);

@@ -1,6 +1,7 @@
 //! Whole kernels. Each finishes in one launch, whatever order its blocks start in and however few run at once.
 //!
-//! The `warpfold` crate sizes and launches them. Safe code cannot, since it cannot make a [`Control`] or an [`Outcome`].
+//! The `warpfold` crate sizes and launches them. Safe code cannot, since it cannot make a [`Control`] or an
+//! [`Outcome`].
 
 mod control;
 mod copy;

@@ -51,7 +51,8 @@ impl<S: Source<Item: Item>, Op: BinaryOp<S::Item>> Reduce<'_, S, Op> {
             spans.take_next().for_each_batch(
                 #[inline(always)]
                 |rows| {
-                    // One branch round the whole batch keeps ptxas from delaying each load until the one before it is used.
+                    // One branch round the whole batch keeps ptxas from delaying each load until the one before it is
+                    // used.
                     if rows[0].present {
                         let mut batch = rows[0].reduce(self.op);
                         for row in &rows[1..] {

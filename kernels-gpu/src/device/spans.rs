@@ -45,7 +45,8 @@ impl<'k, S: Source> Spans<'k, S> {
         self.round < self.source.len()
     }
 
-    /// The next round's span. It is no `Iterator`, since a reference inside an `Option` sends the source to local memory.
+    /// The next round's span. It is no `Iterator`, since a reference inside an `Option` sends the source to local
+    /// memory.
     #[inline(always)]
     pub fn take_next(&mut self) -> Reader<'k, S> {
         let start = self.round + self.offset;

@@ -67,17 +67,20 @@ pub unsafe trait Source: Argument + Copy {
     /// Returns where they will lie, if that is as this source's very items, and aligned for chunks.
     ///
     /// # Safety
-    /// The items exist and are at least one. They lie within the stage, but for the first, which may come just before it.
+    /// The items exist and are at least one. They lie within the stage, but for the first, which may come just before
+    /// it.
     #[doc(hidden)]
     #[inline(always)]
     unsafe fn stage(&self, _warp: Warp<'_>, _stage: Stage, _start: usize, _len: u32) -> Option<SharedAddress> {
         None
     }
 
-    /// Loads `len` items from each of `offsets` past `start`: from the stage if there is one, and else from device memory.
+    /// Loads `len` items from each of `offsets` past `start`: from the stage if there is one, and else from device
+    /// memory.
     ///
     /// # Safety
-    /// Runs in a kernel. The items exist, `len` is a power of two within the footprint's chunk, and the offsets are multiples of it.
+    /// Runs in a kernel. The items exist, `len` is a power of two within the footprint's chunk, and the offsets are
+    /// multiples of it.
     #[doc(hidden)]
     unsafe fn fetch<const N: usize>(
         &self,

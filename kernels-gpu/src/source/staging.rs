@@ -1,7 +1,7 @@
 //! Copying a source's memory into shared memory, as it is, before any closure runs.
 //!
-//! All of a tile is then requested at once, and takes no registers on its way. That matters to scan and select, where the
-//! slowest tile holds up all later ones.
+//! All of a tile is then requested at once, and takes no registers on its way. That matters to scan and select, where
+//! the slowest tile holds up all later ones.
 
 use crate::{
     arch::{Address, SharedAddress},

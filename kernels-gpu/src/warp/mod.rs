@@ -106,7 +106,8 @@ fn map_words<T: Copy>(mut chunk: Chunk<T>, exchange: impl Fn(Word) -> Word) -> C
     chunk
 }
 
-/// Calls `step` with 1, 2, 4, 8 and 16. A `rolled` loop is a little slower to run, and quicker for the driver to compile.
+/// Calls `step` with 1, 2, 4, 8 and 16. A `rolled` loop is a little slower to run, and quicker for the driver to
+/// compile.
 #[inline(always)]
 fn for_each_distance(rolled: bool, mut step: impl FnMut(u32)) {
     for doublings in 0..if rolled { arch::opaque(STEPS) } else { STEPS } {

@@ -63,8 +63,8 @@ impl<S: Source> Row<'_, S> {
 
 /// Consecutive items for a warp to read in rows.
 ///
-/// A row is one chunk of `chunk_len` items for each lane, so its loads are wide and coalesced. Items left over make a last
-/// row, with chunks of one.
+/// A row is one chunk of `chunk_len` items for each lane, so its loads are wide and coalesced. Items left over make a
+/// last row, with chunks of one.
 pub(crate) struct Reader<'a, S> {
     warp: Warp<'a>,
     source: &'a S,

@@ -1,5 +1,5 @@
-//! The driver calls that cannot go through `cust`. Its status enum dates from CUDA 11.4, so a newer code would be undefined
-//! behaviour, and any call on a context can return one. It also lacks pools and the compiler's log.
+//! The driver calls that cannot go through `cust`. Its status enum dates from CUDA 11.4, so a newer code would be
+//! undefined behaviour, and any call on a context can return one. It also lacks pools and the compiler's log.
 
 use crate::{Error, Result};
 use core::{
@@ -24,7 +24,8 @@ impl Status {
         if self == Self::SUCCESS { Ok(()) } else { Err(Error::Driver { call, status: self.describe() }) }
     }
 
-    /// An invalid image, none for this GPU, invalid PTX, no compiler, too new a PTX, compiling disabled, invalid source.
+    /// An invalid image, none for this GPU, invalid PTX, no compiler, too new a PTX, compiling disabled, invalid
+    /// source.
     pub fn is_about_image(self) -> bool {
         matches!(self.0, 200 | 209 | 218 | 221 | 222 | 223 | 300)
     }

@@ -136,7 +136,8 @@ pub(crate) unsafe fn store_tagged(address: Global, Tagged { word, tag }: Tagged)
     }
 }
 
-/// Counts up to `last` and then wraps to zero, which leaves the counter ready for the next launch. Returns the old count.
+/// Counts up to `last` and then wraps to zero, which leaves the counter ready for the next launch. Returns the old
+/// count.
 #[inline(always)]
 pub(crate) unsafe fn draw_ticket(counter: Global, last: u32) -> u32 {
     let ticket;
