@@ -21,8 +21,7 @@ use core::fmt;
 /// A GPU, or the emulator, and one queue of work on it.
 ///
 /// Work runs in the order in which it was queued, from whichever thread. Clones share the queue. A buffer belongs to
-/// the
-/// `Gpu` that made it.
+/// the `Gpu` that made it.
 #[derive(Clone)]
 pub struct Gpu {
     queue: Arc<Queue>,
