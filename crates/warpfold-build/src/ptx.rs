@@ -1,6 +1,9 @@
 //! Cuts rustc's PTX into one module for each kernel, since the driver compiles a whole module to load any of it.
 
+mod name;
+
 use crate::error::{Error, Result};
+use name::kernel_type;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// What `arch` expects every module to have.
@@ -13,7 +16,7 @@ const DRIVER_FUNCTIONS: [&str; 4] = ["vprintf", "malloc", "free", "__assertfail"
 const STAMP: &str = "// warpfold_kernel ";
 
 pub struct Module {
-    /// The entry's name, such as `warpfold_Scan_0123456789abcdef`.
+    /// The entry's name, such as `warpfold_Scan_Slice_i32_Sum_0123456789abcdef`.
     pub entry: String,
     /// The kernel's type.
     pub kernel: String,
@@ -52,8 +55,7 @@ pub fn split(ptx: &str) -> Result<BTreeMap<u64, Module>> {
             return Err(Error::SameKey(kernel_type(earlier), kernel));
         }
 
-        let short_name = kernel.split('<').next().and_then(|path| path.rsplit("::").next()).unwrap_or_default();
-        let entry = format!("warpfold_{}_{key:016x}", short_name.replace(|c: char| !c.is_ascii_alphanumeric(), "_"));
+        let entry = name::entry(&kernel, key);
         let mut body = String::new();
         for needed in reachable(index, &definitions, &by_name) {
             if needed == index {
@@ -137,12 +139,6 @@ fn reachable(root: usize, definitions: &[Definition], by_name: &HashMap<&str, Ve
         }
     }
     needed
-}
-
-/// `K`, from the symbol of `entry::<K>`.
-fn kernel_type(symbol: &str) -> String {
-    let path = format!("{:#}", rustc_demangle::demangle(symbol));
-    path.split_once("::entry::<").and_then(|(_, rest)| rest.strip_suffix('>')).unwrap_or(&path).to_owned()
 }
 
 /// A generic function's symbol, up to the `E` that ends its arguments, after which only the instantiating crate follows.
