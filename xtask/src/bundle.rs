@@ -13,13 +13,13 @@ use xshell::cmd;
 pub struct Bundle<'a> {
     project: &'a Project,
     folder: PathBuf,
-    script: &'static str,
+    script: &'a str,
     runs_here: bool,
 }
 
 impl<'a> Bundle<'a> {
     /// With no `folder` it is to run here, which needs a GPU.
-    pub fn new(project: &'a Project, folder: Option<PathBuf>, task: &str, script: &'static str) -> Result<Self> {
+    pub fn new(project: &'a Project, folder: Option<PathBuf>, task: &str, script: &'a str) -> Result<Self> {
         let runs_here = folder.is_none();
         if runs_here {
             driver::find_gpu()

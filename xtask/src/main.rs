@@ -37,6 +37,9 @@ enum Task {
     TestGpu {
         #[command(flatten)]
         bundle: BundleOption,
+        /// Run only the `sanitized::` tests, under each tool of compute-sanitizer. A bundle's `run` takes it too
+        #[arg(long)]
+        sanitize: bool,
         /// Passed to the test binary, such as a name to filter by
         #[arg(trailing_var_arg = true, allow_hyphen_values = true, conflicts_with = "bundle")]
         arguments: Vec<String>,
@@ -75,7 +78,7 @@ fn run(task: Task) -> Result<()> {
     match task {
         Task::Demo { arguments } => demo::run(&project, &arguments),
         Task::Test => test::on_emulator(&project),
-        Task::TestGpu { bundle, arguments } => test::on_gpu(&project, bundle.bundle, &arguments),
+        Task::TestGpu { bundle, sanitize, arguments } => test::on_gpu(&project, bundle.bundle, sanitize, &arguments),
         Task::Bench { bundle, arguments } => bench::run(&project, bundle.bundle, &arguments),
         Task::Lint => lint::run(&project),
         Task::Assemble => {

@@ -31,8 +31,10 @@ fn check_missing_gpu_is_explained(project: &Project) -> Result<()> {
     Ok(())
 }
 
-pub fn on_gpu(project: &Project, folder: Option<PathBuf>, arguments: &[String]) -> Result<()> {
-    let bundle = Bundle::new(project, folder, "test-gpu", include_str!("../scripts/test-gpu.sh"))?;
+pub fn on_gpu(project: &Project, folder: Option<PathBuf>, sanitize: bool, arguments: &[String]) -> Result<()> {
+    let script = include_str!("../scripts/test-gpu.sh");
+    let script = if sanitize { script.replacen("\nsanitize=\n", "\nsanitize=yes\n", 1) } else { script.to_owned() };
+    let bundle = Bundle::new(project, folder, "test-gpu", &script)?;
     let build = ["test", "--package=warpfold-tests", "--test=suite", "--no-run"];
     bundle.add(&project.executable(&build, "suite")?, "suite")?;
     bundle.finish(arguments)
