@@ -1,5 +1,5 @@
-use alloc::string::String;
-use warpfold_kernels::device::Fault;
+use alloc::{boxed::Box, string::String};
+use warpfold_kernels::Fault;
 
 /// What warpfold's functions return.
 pub type Result<T> = core::result::Result<T, Error>;
@@ -43,9 +43,21 @@ pub enum Error {
     #[error("the kernel `{kernel}` is faulty: {problem}")]
     FaultyKernel { kernel: &'static str, problem: String },
 
+    /// A kernel failed on a [`Gpu::with_debug`](crate::Gpu::with_debug).
+    #[error("the kernel `{kernel}` failed: {cause}")]
+    InKernel { kernel: &'static str, cause: Box<Error> },
+
     /// The GPU has too little free memory.
     #[error("out of GPU memory: {bytes} bytes were needed")]
     OutOfMemory { bytes: u128 },
+
+    /// A pool has reached its cap, or has no free block that is large enough.
+    #[error("the pool has no room for {bytes} bytes: {used} of its {cap} are in use")]
+    PoolFull { bytes: usize, used: usize, cap: usize },
+
+    /// The caller's scratch is too small.
+    #[error("the scratch has {len} bytes, but {needed} are needed")]
+    ScratchTooSmall { needed: usize, len: usize },
 
     /// A source has more items than the algorithm takes.
     #[error("this algorithm takes at most {limit} items, and the source has {len} or more")]
@@ -63,9 +75,17 @@ pub enum Error {
     #[error("index {index} is out of range for {len} items")]
     IndexOutOfRange { index: usize, len: usize },
 
-    /// A buffer or result came from a [`Gpu`](crate::Gpu) that is not this one or a clone of it.
-    #[error("a buffer belongs to another `Gpu`; use the one that made it, or a clone of that")]
-    ForeignBuffer,
+    /// A buffer, result, pool or stream is on another device than the [`Gpu`](crate::Gpu) that it was used with.
+    #[error("a buffer, pool or stream belongs to another device than this `Gpu`")]
+    OtherDevice,
+
+    /// Work on a buffer conflicts with a capture in progress, or with the host's borrow of page-locked items.
+    #[error("a buffer is held by a capture that has not ended, or its page-locked items are borrowed by the host")]
+    BufferHeld,
+
+    /// A graph's result was asked for too early.
+    #[error("this result belongs to a graph that has not been replayed yet")]
+    NotReplayed,
 
     /// An argument is outside what the function takes.
     #[error("{0}")]
@@ -83,6 +103,7 @@ impl From<Fault> for Error {
     fn from(fault: Fault) -> Self {
         match fault {
             Fault::OutputTooShort { needed, len } => Self::OutputTooShort { needed, len },
+            Fault::LengthMismatch { left, right } => Self::LengthMismatch { left, right },
         }
     }
 }

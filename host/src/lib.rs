@@ -17,18 +17,21 @@ mod error;
 mod export;
 mod gpu;
 mod memory;
+pub mod pool;
 #[cfg(not(target_os = "cuda"))]
 pub mod registry;
 #[cfg(feature = "standard-kernels")]
 mod standard;
+mod stream;
 mod sync;
 
 pub use algorithms::{IntoSource, uniform_offsets, uniform_offsets_into};
 pub use error::{Error, Result};
-pub use gpu::{Gpu, Shape};
-pub use memory::{AsSlice, AsSliceMut, Counted, DeviceVec, Scalar};
+pub use gpu::{Call, Dispatch, Gpu, Graph, Shape};
+pub use memory::{AsSlice, AsSliceMut, DeviceVec, PinnedItems, PinnedItemsMut, PinnedVec, Rebound, Refused, Scalar};
+pub use stream::{Mark, Stream};
 pub use warpfold_kernels::{
-    Access, Argument, Buffer, Fingerprint, Item, MAX_ITEM_BYTES, Plain,
+    Access, Argument, Buffer, Faults, Fingerprint, Item, Length, MAX_ITEM_BYTES, Plain,
     arch::{Atomic, AtomicInteger, AtomicNumber, Scope, fence, math},
     block, closure,
     device::{Initial, Offset},
@@ -43,7 +46,7 @@ pub use warpfold_kernels::{
 /// What most programs need: `use warpfold::prelude::*`.
 pub mod prelude {
     pub use crate::{
-        AsSlice as _, AsSliceMut as _, Counted, DeviceVec, Gpu, IntoSource, Item, Scalar, Slice, SliceMut,
+        AsSlice as _, AsSliceMut as _, DeviceVec, Gpu, IntoSource, Item, PinnedVec, Scalar, Slice, SliceMut,
         algorithms::{Extrema as _, Fill as _, Find as _, Reduce as _, Scan as _, ScanInPlace as _, Select as _},
         counting, gpu,
         ops::{Greater, Less, Max, Min, Product, Sum, equal_to, within},

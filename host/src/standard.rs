@@ -82,6 +82,6 @@ fn widened_sum<T: Item, Wide: Primitive + From<T>>(gpu: &Gpu, items: Slice<T>) -
     items.widen::<Wide>().inclusive_scan(gpu, Sum).map(drop)
 }
 
-fn offsets<T: Offset>(gpu: &Gpu, total: T, min: T, max: T) -> Result<Counted<T>> {
+fn offsets<T: Offset>(gpu: &Gpu, total: T, min: T, max: T) -> Result<DeviceVec<T>> {
     uniform_offsets(gpu, 0, total, min, max)
 }

@@ -10,6 +10,10 @@ impl<T> Lock<T> {
     pub fn lock(&self) -> impl core::ops::DerefMut<Target = T> {
         self.0.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
     }
+
+    pub fn get_mut(&mut self) -> &mut T {
+        self.0.get_mut().unwrap_or_else(std::sync::PoisonError::into_inner)
+    }
 }
 
 #[cfg(target_os = "cuda")]
@@ -24,5 +28,15 @@ unsafe impl<T: Send> Sync for Lock<T> {}
 impl<T> Lock<T> {
     pub fn lock(&self) -> impl core::ops::DerefMut<Target = T> {
         core::hint::black_box(&self.0).borrow_mut()
+    }
+
+    pub fn get_mut(&mut self) -> &mut T {
+        self.0.get_mut()
+    }
+}
+
+impl<T> Lock<T> {
+    pub fn new(value: T) -> Self {
+        Self(value.into())
     }
 }

@@ -1,11 +1,13 @@
 //! What a launch must know of the values it passes to a kernel.
 
-use core::{any::Any, marker::PhantomData};
+use crate::{Buffer, Faults};
+use core::marker::PhantomData;
 
 /// A value that can be passed to a kernel: an item, a view, an operator, or a struct of those. Derive it.
 ///
 /// # Safety
-/// The value means the same once its bytes are copied to the device, and `visit` reports every buffer it points to.
+/// The value means the same once its bytes are copied to the device, `visit` reports every buffer it points to, and
+/// `arrive` reaches every view in it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be passed to the GPU",
     note = "wrap a closure in `gpu!(..)`; give a struct `#[derive(Item)]`, or `#[derive(Argument)]` if it holds views"
@@ -17,27 +19,13 @@ pub unsafe trait Argument: Sized {
     /// Reports each buffer that a kernel could reach through this value.
     #[inline]
     fn visit(&self, _visitor: &mut dyn FnMut(Buffer<'_>)) {}
-}
 
-/// The host's record of the allocation behind a view. Device code carries it and never looks at it.
-pub type Owner<'a> = &'a (dyn Any + Sync);
-
-/// One use of a buffer by a launch.
-#[derive(Clone, Copy)]
-pub struct Buffer<'a> {
-    /// The allocation.
-    pub owner: Owner<'a>,
-    /// What the kernel may do to it.
-    pub access: Access,
-}
-
-/// What a kernel may do to a buffer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Access {
-    /// Only read it.
-    Read,
-    /// Read and write it.
-    Write,
+    /// Takes in what only the device knows, such as a length that an earlier kernel has counted.
+    ///
+    /// # Safety
+    /// Each thread calls it on its own copy of a kernel, before that runs, with the stream's mailbox.
+    #[inline(always)]
+    unsafe fn arrive(&mut self, _faults: Faults) {}
 }
 
 /// A hash (FNV-1a) that the host pass and the device pass compute apart, and must agree on for a kernel to run.
@@ -88,6 +76,11 @@ unsafe impl<T> Argument for PhantomData<T> {
     const FINGERPRINT: Fingerprint = Fingerprint::of::<T>();
 }
 
+// SAFETY: it holds nothing.
+unsafe impl Argument for () {
+    const FINGERPRINT: Fingerprint = Fingerprint::of::<Self>();
+}
+
 // SAFETY: it holds at most a `T`, and visits it.
 unsafe impl<T: Argument> Argument for Option<T> {
     const FINGERPRINT: Fingerprint = Fingerprint::of::<Self>().part::<T>();
@@ -95,5 +88,13 @@ unsafe impl<T: Argument> Argument for Option<T> {
     #[inline]
     fn visit(&self, visitor: &mut dyn FnMut(Buffer<'_>)) {
         self.iter().for_each(|value| value.visit(visitor));
+    }
+
+    #[inline(always)]
+    unsafe fn arrive(&mut self, faults: Faults) {
+        if let Some(value) = self {
+            // SAFETY: the caller's promise.
+            unsafe { value.arrive(faults) }
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! The types that device buffers hold.
 
-use crate::{Argument, Buffer, Fingerprint, closure::DeviceSafe};
+use crate::{Argument, Buffer, Faults, Fingerprint, closure::DeviceSafe};
 use core::{marker::PhantomData, mem::offset_of};
 
 /// The largest item. A larger one is a compile error.
@@ -41,6 +41,12 @@ macro_rules! tuples {
             #[inline]
             fn visit(&self, visitor: &mut dyn FnMut(Buffer<'_>)) {
                 $(self.$index.visit(visitor);)*
+            }
+
+            #[inline(always)]
+            unsafe fn arrive(&mut self, faults: Faults) {
+                // SAFETY: the caller's promise.
+                unsafe { $(self.$index.arrive(faults);)* }
             }
         }
         // SAFETY: every field is an item.

@@ -1,6 +1,6 @@
 //! What a kernel is, and how the host pass and the device pass agree on one.
 
-use crate::{Argument, Fingerprint, block::Block};
+use crate::{Argument, Faults, Fingerprint, block::Block};
 
 /// A GPU program, together with its arguments. Every thread of a launch runs [`Kernel::run`].
 ///
@@ -8,7 +8,7 @@ use crate::{Argument, Fingerprint, block::Block};
 /// In `run`, and in whatever it hands its [`Block`] to:
 /// - all threads of a block reach each barrier and block collective together, as do a warp's lanes each warp collective;
 /// - no thread accesses memory that another writes, unless both use atomics or a barrier lies between them;
-/// - the only views used are those in `self`.
+/// - the only views used are those in `self`, and no host code such as a download is called on them.
 pub unsafe trait Kernel: Argument {
     /// The largest block it may be launched with. A smaller bound leaves each thread more registers.
     const MAX_THREADS: u32 = 1024;
@@ -25,13 +25,26 @@ pub const fn key(name: &str, fingerprint: Fingerprint) -> u64 {
     fingerprint.text(name).finish()
 }
 
+/// Runs one thread of a kernel.
+///
+/// # Safety
+/// The kernel is this thread's own copy of the launch's, and the mailbox is its stream's.
+#[inline(always)]
+pub unsafe fn start<K: Kernel>(kernel: K, faults: Faults, block: Block<'_>) {
+    // The host's value is the one to drop.
+    let mut kernel = core::mem::ManuallyDrop::new(kernel);
+    // SAFETY: the caller's promise.
+    unsafe { K::arrive(&mut kernel, faults) };
+    kernel.run(block);
+}
+
 /// Makes rustc compile `K` for the device, by naming its entry point.
 #[cfg(target_os = "cuda")]
 pub fn instantiate<K: Kernel>() {
-    unsafe extern "ptx-kernel" fn entry<K: Kernel>(kernel: K) {
+    unsafe extern "ptx-kernel" fn entry<K: Kernel>(kernel: K, faults: Faults) {
         crate::arch::stamp::<K>();
         // SAFETY: this is the start of a kernel.
-        kernel.run(Block::new(unsafe { crate::arch::Thread::current() }));
+        unsafe { start(kernel, faults, Block::new(crate::arch::Thread::current())) };
     }
     core::hint::black_box(entry::<K> as *const ());
 }

@@ -1,7 +1,7 @@
 //! Where algorithms write.
 
 use crate::{
-    Access, Argument, Buffer, Fingerprint, Item, Owner,
+    Access, Argument, Buffer, Faults, Fingerprint, Item, Length, Owner,
     arch::{Address, Atomic, AtomicNumber, Global, Scope},
     block::Block,
     chunk::Chunk,
@@ -17,7 +17,7 @@ pub unsafe trait Sink: Argument {
     /// What it takes.
     type Item: Copy;
 
-    /// How many items it has room for.
+    /// How many items it has room for. Where that is [on the device](Length), the host gets the most that it can be.
     fn len(&self) -> usize;
 
     /// Whether it has no room.
@@ -57,12 +57,12 @@ impl<'a, T: Item> SliceMut<'a, T> {
     /// They are aligned and lie in `owner`'s allocation, and for `'a` no other view of them is in use. Those that are
     /// not valid yet are not read.
     #[doc(hidden)]
-    pub unsafe fn from_raw_parts(start: Global, len: usize, owner: Owner<'a>) -> Self {
+    pub unsafe fn from_raw_parts(start: Global, len: Length<'a>, owner: Owner<'a>) -> Self {
         // SAFETY: the caller's promise.
         Self(unsafe { Slice::from_raw_parts(start, len, owner) }, PhantomData)
     }
 
-    /// How many items it has.
+    /// How many items it has. It may wait, as [`Slice::len`] does.
     #[inline(always)]
     pub fn len(&self) -> usize {
         self.0.len()
@@ -71,6 +71,22 @@ impl<'a, T: Item> SliceMut<'a, T> {
     /// Whether it has none.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    /// How many items it has, without waiting.
+    pub fn length(&self) -> Length<'a> {
+        self.0.length()
+    }
+
+    /// The first `len` items, as for [`Slice::take`].
+    #[track_caller]
+    pub fn take(self, len: impl Into<Length<'a>>) -> Self {
+        Self(self.0.take(len), PhantomData)
+    }
+
+    /// The address of its first item, for other libraries.
+    pub fn as_mut_ptr(&mut self) -> *mut T {
+        self.0.as_ptr().cast_mut()
     }
 
     /// A shared view of the same items.
@@ -104,7 +120,7 @@ impl<'a, T: Item> SliceMut<'a, T> {
         T: AtomicNumber,
     {
         // SAFETY: the item exists, and the kernel's contract rules out races.
-        (index < self.len()).then(|| unsafe { Atomic::new(self.0.address(index).0.cast(), scope) })
+        (index < Sink::len(self)).then(|| unsafe { Atomic::new(self.0.address(index).0.cast(), scope) })
     }
 }
 
@@ -114,13 +130,19 @@ impl<'a, T: Item> From<&'a mut SliceMut<'_, T>> for SliceMut<'a, T> {
     }
 }
 
-// SAFETY: it reports its one buffer.
+// SAFETY: it reports its items and its length.
 unsafe impl<T: Item> Argument for SliceMut<'_, T> {
     const FINGERPRINT: Fingerprint = Slice::<T>::FINGERPRINT;
 
     #[inline]
     fn visit(&self, visitor: &mut dyn FnMut(Buffer<'_>)) {
-        visitor(Buffer { owner: self.0.owner(), access: Access::Write });
+        self.0.visit_as(Access::Write, visitor);
+    }
+
+    #[inline(always)]
+    unsafe fn arrive(&mut self, faults: Faults) {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.arrive(faults) }
     }
 }
 
@@ -130,7 +152,7 @@ unsafe impl<T: Item> Sink for SliceMut<'_, T> {
 
     #[inline(always)]
     fn len(&self) -> usize {
-        self.0.len()
+        self.0.length().most()
     }
 
     #[inline(always)]

@@ -47,7 +47,7 @@ pub fn join_neighbours(gpu: &Gpu, len: usize) -> Result<Option<(usize, usize, bo
 }
 
 /// Drops each item that is from 0 to `rise` above the one before. That is neither symmetric nor transitive.
-pub fn unique_within(gpu: &Gpu, items: Slice<u32>, rise: u32) -> Result<Counted<u32>> {
+pub fn unique_within(gpu: &Gpu, items: Slice<u32>, rise: u32) -> Result<DeviceVec<u32>> {
     items.unique_by(gpu, gpu!(move |earlier, later| later.wrapping_sub(earlier) <= rise))
 }
 

@@ -31,6 +31,7 @@ pub fn particular_algorithms(gpu: &Gpu) -> Result<()> {
     let (counted, range) = (any::<CountedTest>(), any::<Within<u64>>());
 
     counting(0..0u64).sum(gpu)?;
+    counting(0..0u64).take(0).sum(gpu)?;
     counting(0..0u64).max_element(gpu)?;
     counting(0..0u64).select(gpu, range)?;
     counting(0..0u64).position(gpu, range)?;

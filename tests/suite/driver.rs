@@ -48,7 +48,7 @@ mod with_cuda {
         assert_fails_saying(check("99.9", ""), &["refused", "Update the NVIDIA driver"]);
         assert_fails_saying(check("7.0", "\0"), &["NUL"]);
 
-        let gpu = Gpu::with_backend(Arc::new(cuda));
+        let gpu = Gpu::with_backend(Arc::new(cuda))?;
         assert_eq!(upload(&gpu, &[1u32, 2]).sum(&gpu)?.get()?, 3);
         Ok(())
     }

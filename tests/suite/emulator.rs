@@ -49,7 +49,7 @@ fn fresh_device_memory_is_poisoned() -> Outcome {
     let start = backend.allocate(64)?;
     // SAFETY: both have 64 bytes, and the allocation is not used again.
     unsafe {
-        backend.download(start, bytes.as_mut_ptr(), 64)?;
+        bytes.as_mut_ptr().copy_from(start, 64);
         backend.free(start, 64);
     }
     assert_eq!(bytes, [0xff; 64]);

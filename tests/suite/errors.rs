@@ -73,15 +73,21 @@ fn mismatched_lengths_are_refused() -> Outcome {
 }
 
 #[test]
-fn buffers_of_another_gpu_are_refused() -> Outcome {
-    let (gpu, other) = (gpu(), gpu());
+fn buffers_of_another_device_are_refused() -> Outcome {
+    let (gpu, other) = (gpu(), warpfold_emulator::gpu());
     let (own, mut foreign) = (upload(&gpu, &[1u8, 2]), upload(&other, &[3u8, 4]));
-    let refused = Some(Error::ForeignBuffer);
+    let refused = Some(Error::OtherDevice);
     assert_eq!(foreign.sum(&gpu).err(), refused);
     assert_eq!(foreign.fill(&gpu, 0).err(), refused);
     assert_eq!(own.inclusive_scan_into(&gpu, Sum, &mut foreign).err(), refused);
     assert_eq!(own.fold(&gpu, &foreign.sum(&other)?, Sum).err(), refused);
     assert_eq!(own.select_flagged(&gpu, &upload(&other, &[true; 2])).err(), refused);
+    assert_eq!(foreign.copy_from(&gpu, &own).err(), refused);
+    assert_eq!(own.take(&Scalar::new(&other, 1)?).sum(&gpu).err(), refused);
+    assert_eq!(gpu.capture(|gpu| foreign.sum(gpu)).err(), refused);
+    assert_eq!(other.capture(|other| foreign.sum(other))?.0.replay(&gpu).err(), refused);
+    assert_eq!(DeviceVec::<u8>::zeroed(&gpu.with_memory(other.memory().clone()), 1).err(), refused);
+    assert_eq!(gpu.with_scratch(upload(&other, &[0])).err(), refused);
     assert_eq!((foreign.to_vec()?, own.sum(&gpu.clone())?.get()?), (vec![3, 4], 3));
     assert_usable(&gpu)
 }
@@ -92,6 +98,9 @@ fn sizes_that_overflow_are_refused() -> Outcome {
     for len in [1 << 45, 1 << 60, 1 << 61, usize::MAX] {
         assert_eq!(DeviceVec::<u64>::zeroed(&gpu, len).err(), Some(Error::OutOfMemory { bytes: 8 * len as u128 }));
     }
+    let bytes = gpu.device().memory_bytes + 1;
+    assert_eq!(DeviceVec::<u8>::zeroed(&gpu, bytes).err(), Some(Error::OutOfMemory { bytes: bytes as u128 }));
+    assert_fails_saying(PinnedVec::<u64>::zeroed(&gpu, usize::MAX), &["out of"]);
     assert_fails_saying(repeat(0u64, 1 << 61).collect(&gpu), &["out of GPU memory"]);
     assert_fails_saying(counting(0..1u64 << 61).select(&gpu, within(..)), &["out of GPU memory"]);
     let limit = isize::MAX as usize;

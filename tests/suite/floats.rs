@@ -116,6 +116,6 @@ fn ranges_and_unique_compare_as_rust_does() -> Outcome {
     assert_eq!(bits(&items.unique(&gpu)?.to_vec()?), bits(&[-0.0, NAN, NAN, 1.0, INFINITY]));
     assert_eq!(bits(&items.select(&gpu, within(0.0..1.0))?.to_vec()?), bits(&[-0.0, 0.0]));
     assert_eq!(bits(&items.select(&gpu, !within(..))?.to_vec()?), bits(&[NAN, NAN]));
-    assert_eq!(items.select(&gpu, equal_to(NAN))?.count().get()?, 0);
+    assert_eq!(items.select(&gpu, equal_to(NAN))?.len(), 0);
     Ok(())
 }

@@ -73,7 +73,7 @@ fn a_buffer_beyond_2_to_32() -> Outcome {
     check(items.as_slice(), running_sum, "scan")?;
 
     // Every 256th sum is a zero, and all the others are kept.
-    let kept = items.as_slice().select(&gpu, !equal_to(0))?.into_device_vec()?;
+    let kept = items.as_slice().select(&gpu, !equal_to(0))?;
     assert_eq!(kept.len(), len - (len + 1) / 256);
     check(kept.as_slice(), |index| ((index + usize::from(index >= (1 << 31) / 256 * 255)) % 255 + 1) as u8, "select")?;
     assert_eq!((buffer.read(0)?, buffer.read(len + 1)?), (0, 0));

@@ -79,13 +79,13 @@ fn forms_that_allocate() -> Outcome {
     let gpu = gpu();
     let items = upload(&gpu, &[3u64, 3, 9, 1, 1, 3]);
     let small = items.select(&gpu, within(..5))?;
-    assert_eq!((small.count().get()?, small.to_vec()?), (5, vec![3, 3, 1, 1, 3]));
-    assert_eq!(small.into_device_vec()?.unique(&gpu)?.to_vec()?, [3, 1, 3]);
+    assert_eq!((small.len(), small.to_vec()?), (5, vec![3, 3, 1, 1, 3]));
+    assert_eq!(small.unique(&gpu)?.to_vec()?, [3, 1, 3]);
     assert_eq!(items.select(&gpu, !equal_to(3))?.to_vec()?, [9, 1, 1]);
-    assert_eq!(items.select(&gpu, within(..0))?.into_device_vec()?.len(), 0);
+    assert_eq!(items.select(&gpu, within(..0))?.len(), 0);
     let flags = upload(&gpu, &[false, true, true, false, false, true]);
     assert_eq!(items.select_flagged(&gpu, &flags)?.to_vec()?, [3, 9, 3]);
-    assert_eq!(items.slice(..0).unique(&gpu)?.count().get()?, 0);
+    assert_eq!(items.slice(..0).unique(&gpu)?.len(), 0);
     Ok(())
 }
 

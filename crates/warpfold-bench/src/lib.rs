@@ -6,7 +6,8 @@ extern crate alloc;
 pub mod cases;
 pub mod data;
 mod jobs;
+pub mod pipelines;
 
 pub use jobs::{Answer, empty};
 
-warpfold::export!(cases::all, jobs::empty);
+warpfold::export!(cases::all, jobs::empty, pipelines::select_scan_sum, pipelines::scan_in_place);

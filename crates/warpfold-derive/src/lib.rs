@@ -53,6 +53,11 @@ fn implement_argument(input: &DeriveInput, fields: &Fields) -> TokenStream {
             fn visit(&self, _visitor: &mut dyn ::core::ops::FnMut(::warpfold::Buffer<'_>)) {
                 #(::warpfold::Argument::visit(&self.#members, _visitor);)*
             }
+
+            #[inline(always)]
+            unsafe fn arrive(&mut self, _faults: ::warpfold::Faults) {
+                #(unsafe { ::warpfold::Argument::arrive(&mut self.#members, _faults) };)*
+            }
         }
     }
 }

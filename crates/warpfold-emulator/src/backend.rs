@@ -1,72 +1,86 @@
-//! The emulator as a backend. Each call does its work before it returns.
+//! One stream of the emulator, as a backend.
 
-use crate::{Emulator, memory, schedule};
+use crate::{
+    Emulator,
+    device::{Machine, Point, Step},
+    memory,
+};
 use std::{
-    ptr,
-    sync::{Mutex, MutexGuard, PoisonError},
+    any::Any,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 use warpfold::{
-    Error, Result,
-    backend::{Backend, Device, Launch},
+    Error, Faults, Result,
+    backend::{Backend, Command, Device, Event, Executable, Global},
     tuning::Arch,
 };
 
-pub struct Emulated {
-    device: Device,
-    resident_blocks: usize,
-    /// Held through each call, which is what puts the calls of several threads in one order.
-    state: Mutex<State>,
+/// Locked through each call, which is what puts the calls of several threads in one order.
+#[derive(Clone)]
+struct SharedMachine(Arc<Mutex<Machine>>);
+
+impl SharedMachine {
+    fn lock(&self) -> MutexGuard<'_, Machine> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
-struct State {
-    random: fastrand::Rng,
-    free_bytes: usize,
+pub struct Emulated {
+    device: Device,
+    machine: SharedMachine,
+    stream: usize,
 }
 
 impl Emulated {
     pub fn new(settings: &Emulator) -> Self {
-        let &Emulator { seed, arch, multiprocessors, resident_blocks, memory_bytes } = settings;
-        let shared_bytes = if arch == Arch::Sm75 { 64 << 10 } else { 227 << 10 };
-        Self {
-            device: Device {
-                name: "the CPU emulator".to_owned(),
-                arch,
-                multiprocessors: multiprocessors.clamp(1, 1024),
-                shared_bytes,
-            },
-            resident_blocks: resident_blocks.max(1),
-            state: Mutex::new(State { random: fastrand::Rng::with_seed(seed), free_bytes: memory_bytes }),
-        }
+        let machine = SharedMachine(Arc::new(Mutex::new(Machine::new(settings))));
+        let device = Device {
+            name: "the CPU emulator".to_owned(),
+            identity: Arc::as_ptr(&machine.0).addr(),
+            arch: settings.arch,
+            multiprocessors: settings.multiprocessors.clamp(1, 1024),
+            shared_bytes: if settings.arch == Arch::Sm75 { 64 << 10 } else { 227 << 10 },
+            memory_bytes: settings.memory_bytes,
+        };
+        Self::on(device, machine)
     }
 
-    fn turn(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    fn on(device: Device, machine: SharedMachine) -> Self {
+        let stream = machine.lock().open_stream();
+        Self { device, machine, stream }
     }
 
-    unsafe fn copy(&self, from: *const u8, to: *mut u8, bytes: usize) -> Result<()> {
-        let _turn = self.turn();
-        // SAFETY: the promise of `upload` and `download`.
-        unsafe { ptr::copy_nonoverlapping(from, to, bytes) };
-        Ok(())
+    /// A kernel that is missing from the PTX fails here as it would on a GPU.
+    fn check_compiled(&self, command: &Command) -> Result<()> {
+        if let Command::Launch(launch) = command { launch.image(self.device.arch).map(drop) } else { Ok(()) }
     }
 }
 
-// SAFETY: calls take turns, and finish before they return. Each block below passes on its caller's promise.
+// SAFETY: the machine does each stream's steps in order, one at a time. Each block below passes on its caller's promise.
 #[allow(clippy::undocumented_unsafe_blocks)]
 unsafe impl Backend for Emulated {
     fn device(&self) -> &Device {
         &self.device
     }
 
+    fn new_stream(&self) -> Result<Arc<dyn Backend>> {
+        Ok(Arc::new(Self::on(self.device.clone(), self.machine.clone())))
+    }
+
     fn allocate(&self, bytes: usize) -> Result<*mut u8> {
-        let mut state = self.turn();
-        let start = (bytes <= state.free_bytes).then(|| memory::allocate(bytes, memory::POISON)).flatten();
-        start.inspect(|_| state.free_bytes -= bytes).ok_or(Error::OutOfMemory { bytes: bytes as u128 })
+        self.machine.lock().allocate(bytes)
     }
 
     unsafe fn free(&self, start: *mut u8, bytes: usize) {
-        self.turn().free_bytes += bytes;
-        unsafe { memory::free(start, bytes) }
+        _ = unsafe { self.machine.lock().push(self.stream, Step::Free(Global(start), bytes)) };
+    }
+
+    fn reserved_bytes(&self) -> usize {
+        self.machine.lock().used_bytes
+    }
+
+    fn trim(&self, _keep_bytes: usize) -> Result<()> {
+        self.wait()
     }
 
     fn allocate_mapped(&self, bytes: usize) -> Result<*mut u8> {
@@ -77,31 +91,66 @@ unsafe impl Backend for Emulated {
         unsafe { memory::free(start, bytes) }
     }
 
-    unsafe fn zero(&self, start: *mut u8, bytes: usize) -> Result<()> {
-        let _turn = self.turn();
-        unsafe { start.write_bytes(0, bytes) };
-        Ok(())
+    unsafe fn run(&self, command: &Command, faults: Faults) -> Result<()> {
+        self.check_compiled(command)?;
+        unsafe { self.machine.lock().push(self.stream, Step::Run(command.clone(), faults)) }
     }
 
-    unsafe fn upload(&self, host: *const u8, device: *mut u8, bytes: usize) -> Result<()> {
-        unsafe { self.copy(host, device, bytes) }
+    fn instantiate(&self, commands: &[Command], faults: Faults) -> Result<Box<dyn Executable>> {
+        commands.iter().try_for_each(|command| self.check_compiled(command))?;
+        Ok(Box::new(Chain { machine: self.machine.clone(), stream: self.stream, commands: commands.to_vec(), faults }))
     }
 
-    unsafe fn download(&self, device: *const u8, host: *mut u8, bytes: usize) -> Result<()> {
-        unsafe { self.copy(device, host, bytes) }
+    fn record_event(&self) -> Result<Arc<dyn Event>> {
+        Ok(Arc::new(Marker(self.machine.clone(), self.machine.lock().end_of(self.stream))))
     }
 
-    unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()> {
-        launch.image(self.device.arch)?;
-        unsafe { schedule::run(launch, self.resident_blocks, &mut self.turn().random) }
+    fn queue_wait(&self, event: &dyn Event) -> Result<()> {
+        let Marker(_, point) = (event as &dyn Any).downcast_ref().ok_or(Error::OtherDevice)?;
+        unsafe { self.machine.lock().push(self.stream, Step::WaitFor(*point)) }
     }
 
+    /// Whoever asks is polling, so the work is due.
     fn is_idle(&self) -> Result<bool> {
         self.wait().map(|()| true)
     }
 
     fn wait(&self) -> Result<()> {
-        drop(self.turn());
-        Ok(())
+        self.machine.lock().finish(self.stream)
+    }
+}
+
+impl Drop for Emulated {
+    fn drop(&mut self) {
+        self.machine.lock().close_stream(self.stream);
+    }
+}
+
+struct Marker(SharedMachine, Point);
+
+impl Event for Marker {
+    fn is_reached(&self) -> Result<bool> {
+        Ok(self.0.lock().is_reached(self.1))
+    }
+
+    fn wait(&self) -> Result<()> {
+        self.0.lock().advance_to(self.1)
+    }
+}
+
+struct Chain {
+    machine: SharedMachine,
+    stream: usize,
+    commands: Vec<Command>,
+    faults: Faults,
+}
+
+impl Executable for Chain {
+    unsafe fn run(&self) -> Result<()> {
+        let mut machine = self.machine.lock();
+        // SAFETY: the caller's promise.
+        self.commands
+            .iter()
+            .try_for_each(|command| unsafe { machine.push(self.stream, Step::Run(command.clone(), self.faults)) })
     }
 }

@@ -5,7 +5,7 @@ use crate::{
     memory::POISON,
 };
 use std::{cell::Cell, ptr, rc::Rc};
-use warpfold::backend::{Launch, Place};
+use warpfold::{Shape, backend::Place, block::Block};
 
 pub struct RunningBlock {
     index: u32,
@@ -34,9 +34,8 @@ pub enum Step {
 
 impl RunningBlock {
     /// # Safety
-    /// The launch's buffers are valid on the host, and outlive this.
-    pub unsafe fn start(launch: &Launch<'_>, index: u32) -> Self {
-        let shape = launch.shape;
+    /// `run` and the buffers that it uses outlive this.
+    pub unsafe fn start(run: &dyn Fn(Block<'_>), shape: Shape, index: u32) -> Self {
         let memory: Box<[_]> =
             vec![Cell::new(u128::from_ne_bytes([POISON; 16])); shape.shared_bytes.div_ceil(16)].into();
         let shared_memory = ptr::slice_from_raw_parts_mut(memory.as_ptr().cast_mut().cast(), size_of_val(&*memory));
@@ -45,7 +44,7 @@ impl RunningBlock {
             let place =
                 |thread| Place { thread, threads: shape.threads, block: index, blocks: shape.blocks, shared_memory };
             // SAFETY: the caller's promise, and the order of the fields.
-            let lane = |thread| unsafe { Fiber::new(launch.run, place(thread), exchange.clone()) };
+            let lane = |thread| unsafe { Fiber::new(run, place(thread), exchange.clone()) };
             RunningWarp { lanes: (first_thread..first_thread + 32).map(lane).collect(), exchange, stopped: None }
         };
         Self { index, warps: (0..shape.threads).step_by(32).map(warp).collect(), _shared_memory: memory }

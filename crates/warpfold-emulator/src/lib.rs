@@ -13,6 +13,7 @@
 
 mod backend;
 mod block;
+mod device;
 mod fiber;
 mod memory;
 mod schedule;
@@ -38,18 +39,31 @@ pub struct Emulator {
     pub resident_blocks: usize,
     /// Its memory, in bytes.
     pub memory_bytes: usize,
+    /// Whether a stream's work runs only once something waits for it, which shows a missing wait between streams. An error
+    /// in a kernel then comes from that wait, and not from the launch.
+    pub defers_work: bool,
 }
 
 impl Default for Emulator {
     fn default() -> Self {
-        Self { seed: 0, arch: Arch::Sm90, multiprocessors: 2, resident_blocks: 3, memory_bytes: 4 << 30 }
+        Self {
+            seed: 0,
+            arch: Arch::Sm90,
+            multiprocessors: 2,
+            resident_blocks: 3,
+            memory_bytes: 4 << 30,
+            defers_work: false,
+        }
     }
 }
 
 impl Emulator {
     /// A new GPU with these settings.
+    ///
+    /// # Panics
+    /// If it has less than 64 KiB of memory.
     pub fn gpu(&self) -> Gpu {
-        Gpu::with_backend(self.backend())
+        Gpu::with_backend(self.backend()).expect("a stream needs 64 KiB of memory")
     }
 
     /// A new backend with these settings, for wrapping in one of your own.

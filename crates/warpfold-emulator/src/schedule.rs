@@ -2,7 +2,7 @@
 
 use crate::block::{RunningBlock, Step};
 use std::panic::{self, AssertUnwindSafe};
-use warpfold::{Error, Result, backend::Launch};
+use warpfold::{Error, Faults, Result, backend::Launch, block::Block};
 
 /// A warp keeps its turn for up to this many steps, so that some get far ahead of others.
 const LONGEST_TURN: u32 = 64;
@@ -12,9 +12,9 @@ const POLLS_BEFORE_DEADLOCK: usize = 1000;
 
 /// # Safety
 /// The launch's buffers are valid on the host, and nothing else is using them.
-pub unsafe fn run(launch: &Launch<'_>, resident_blocks: usize, random: &mut fastrand::Rng) -> Result<()> {
+pub unsafe fn run(launch: &Launch, faults: Faults, resident_blocks: usize, random: &mut fastrand::Rng) -> Result<()> {
     // SAFETY: the caller's promise.
-    match panic::catch_unwind(AssertUnwindSafe(|| unsafe { schedule(launch, resident_blocks, random) })) {
+    match panic::catch_unwind(AssertUnwindSafe(|| unsafe { schedule(launch, faults, resident_blocks, random) })) {
         Ok(outcome) => outcome.map_err(|problem| Error::FaultyKernel { kernel: launch.name, problem }),
         Err(panic) => {
             let text = panic.downcast_ref::<&str>().copied().or(panic.downcast_ref::<String>().map(String::as_str));
@@ -28,10 +28,14 @@ pub unsafe fn run(launch: &Launch<'_>, resident_blocks: usize, random: &mut fast
 }
 
 unsafe fn schedule(
-    launch: &Launch<'_>,
+    launch: &Launch,
+    faults: Faults,
     resident_blocks: usize,
     random: &mut fastrand::Rng,
 ) -> std::result::Result<(), String> {
+    let emulate = launch.emulate.expect("this crate turns on the `emulator` feature");
+    // SAFETY: that is the launch's own argument.
+    let run = |block: Block<'_>| unsafe { emulate(&launch.argument, faults, block) };
     let mut waiting: Vec<u32> = (0..launch.shape.blocks).collect();
     random.shuffle(&mut waiting);
     let (mut running, mut polls) = (Vec::new(), 0);
@@ -40,7 +44,7 @@ unsafe fn schedule(
             && let Some(index) = waiting.pop()
         {
             // SAFETY: the caller's promise. The block is dropped before this returns.
-            running.push(unsafe { RunningBlock::start(launch, index) });
+            running.push(unsafe { RunningBlock::start(&run, launch.shape, index) });
         }
         if running.is_empty() {
             return Ok(());

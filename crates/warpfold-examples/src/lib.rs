@@ -35,7 +35,7 @@ pub fn best_sale(gpu: &Gpu, sales: Slice<Sale>) -> Result<Scalar<Option<(usize, 
 }
 
 /// The sales of at least `units` units, in order.
-pub fn bulk_sales(gpu: &Gpu, sales: Slice<Sale>, units: u32) -> Result<Counted<Sale>> {
+pub fn bulk_sales(gpu: &Gpu, sales: Slice<Sale>, units: u32) -> Result<DeviceVec<Sale>> {
     sales.select(gpu, gpu!(move |sale| sale.units >= units))
 }
 

@@ -1,6 +1,6 @@
 use super::IntoSource;
 use crate::{
-    Argument, Gpu, Item, Result, Scalar,
+    Argument, Gpu, Item, Result, Scalar, Source,
     ops::{Compare, Less, Ordered, Reversed},
     source::reading_len,
     tuning::Bounds,
@@ -27,7 +27,7 @@ pub trait Extrema: IntoSource<Item: Item> {
     where
         Self::Item: Ordered,
     {
-        self.min_element_by(gpu, Less)
+        gpu.call("min_element", self.into_source(), Less, first)
     }
 
     /// The greatest item in the standard order, in which NaN is greatest.
@@ -36,28 +36,31 @@ pub trait Extrema: IntoSource<Item: Item> {
     where
         Self::Item: Ordered,
     {
-        self.max_element_by(gpu, Less)
+        gpu.call("max_element", self.into_source(), Reversed(Less), first)
     }
 
     /// The least item, where `less` says whether its first argument is less than its second.
     fn min_element_by(self, gpu: &Gpu, less: impl Compare<Self::Item> + Argument) -> Result<Element<Self::Item>> {
-        let source = self.into_source();
-        let plan = gpu.plan_spans(
-            &gpu.tables().extremum,
-            &source,
-            reading_len::<Self::Source>(),
-            Bounds::extremum::<Self::Item>().max_threads,
-        )?;
-        let (words, rows) = (Gather::<(usize, Self::Item)>::control_words(plan.shape.blocks), plan.rows);
-        Scalar::optional(gpu, |first| {
-            gpu.launch_with_control(plan.shape, words, |control| Extremum { source, order: less, first, rows, control })
-        })
+        gpu.call("min_element_by", self.into_source(), less, first)
     }
 
     /// The greatest item, where `less` says whether its first argument is less than its second.
     fn max_element_by(self, gpu: &Gpu, less: impl Compare<Self::Item> + Argument) -> Result<Element<Self::Item>> {
-        self.min_element_by(gpu, Reversed(less))
+        gpu.call("max_element_by", self.into_source(), Reversed(less), first)
     }
 }
 
 impl<S: IntoSource<Item: Item>> Extrema for S {}
+
+fn first<S: Source<Item: Item>>(
+    gpu: &Gpu,
+    source: S,
+    order: impl Compare<S::Item> + Argument,
+) -> Result<Element<S::Item>> {
+    let max_threads = Bounds::extremum::<S::Item>().max_threads;
+    let plan = gpu.plan_spans(&gpu.tables().extremum, &source, reading_len::<S>(), max_threads)?;
+    let (words, rows) = (Gather::<(usize, S::Item)>::control_words(plan.shape.blocks), plan.rows);
+    Scalar::optional(gpu, |first| {
+        gpu.launch_with_control(plan.shape, words, |control| Extremum { source, order, first, rows, control })
+    })
+}

@@ -1,12 +1,13 @@
 use super::{IntoSource, check_room};
 use crate::{
     Argument, AsSliceMut, Gpu, Item, Result, SliceMut, Source, counting,
+    gpu::bound,
     ops::{Progression, UnaryOp},
     repeat, sequence,
-    source::moving_len,
+    source::{Take, moving_len},
     tuning::max_threads,
 };
-use warpfold_kernels::device::Copy;
+use warpfold_kernels::device::{Copy, Tally};
 
 /// Overwrites every item of a buffer.
 ///
@@ -22,14 +23,12 @@ use warpfold_kernels::device::Copy;
 pub trait Fill: AsSliceMut {
     /// Sets each item to `item`.
     fn fill(&mut self, gpu: &Gpu, item: Self::Item) -> Result<()> {
-        let output = self.as_slice_mut();
-        copy(gpu, repeat(item, output.len()), output)
+        overwrite(gpu, "fill", self.as_slice_mut(), |len| repeat(item, len))
     }
 
     /// Sets item `i` to `function(i)`.
     fn tabulate(&mut self, gpu: &Gpu, function: impl UnaryOp<usize, Output = Self::Item> + Argument) -> Result<()> {
-        let output = self.as_slice_mut();
-        copy(gpu, counting(0..output.len()).map(function), output)
+        overwrite(gpu, "tabulate", self.as_slice_mut(), |len| counting(0..len).map(function))
     }
 
     /// Sets the items to 0, 1, 2 and so on.
@@ -38,7 +37,7 @@ pub trait Fill: AsSliceMut {
     where
         Self::Item: Progression,
     {
-        self.sequence_from(gpu, Progression::START)
+        overwrite(gpu, "sequence", self.as_slice_mut(), |len| sequence(Progression::START, Progression::STEP, len))
     }
 
     /// Sets item `i` to `start + i`.
@@ -46,7 +45,7 @@ pub trait Fill: AsSliceMut {
     where
         Self::Item: Progression,
     {
-        self.sequence_by(gpu, start, Progression::STEP)
+        overwrite(gpu, "sequence_from", self.as_slice_mut(), |len| sequence(start, Progression::STEP, len))
     }
 
     /// Sets item `i` to `start + step * i`.
@@ -54,16 +53,31 @@ pub trait Fill: AsSliceMut {
     where
         Self::Item: Progression,
     {
-        let output = self.as_slice_mut();
-        copy(gpu, sequence(start, step, output.len()), output)
+        overwrite(gpu, "sequence_by", self.as_slice_mut(), |len| sequence(start, step, len))
     }
 }
 
 impl<B: AsSliceMut> Fill for B {}
 
-pub(super) fn copy<S: Source<Item: Item>>(gpu: &Gpu, source: S, output: SliceMut<'_, S::Item>) -> Result<()> {
-    let plan = gpu.plan_spans(&gpu.tables().copy, &source, moving_len::<S, S::Item>(), max_threads::<S::Item>())?;
-    check_room(source.len(), output.len())?;
-    // SAFETY: the output has room.
-    gpu.launch(plan.shape, unsafe { Copy::new(source, output, plan.rows) })
+fn overwrite<S: Source<Item: Item>>(
+    gpu: &Gpu,
+    algorithm: &'static str,
+    output: SliceMut<'_, S::Item>,
+    source: impl FnOnce(usize) -> S,
+) -> Result<()> {
+    gpu.call(algorithm, source(output.length().most()), output, |gpu, source, output| copy(gpu, source, output, None))
+}
+
+/// Without a tally, the output says how many items to copy.
+pub(super) fn copy<S: Source<Item: Item>>(
+    gpu: &Gpu,
+    source: S,
+    sink: SliceMut<'_, S::Item>,
+    tally: Option<Tally<'_>>,
+) -> Result<()> {
+    check_room(bound(&source)?, &sink)?;
+    let written = Take::new(source, sink.length());
+    let plan = gpu.plan_spans(&gpu.tables().copy, &written, moving_len::<S, S::Item>(), max_threads::<S::Item>())?;
+    let (tallies, tally) = (tally.is_some(), tally.unwrap_or(Tally::CHECK));
+    gpu.launch(plan.shape, Copy { source, sink, rows: plan.rows, tallies, tally })
 }

@@ -20,7 +20,9 @@ pub trait Find: IntoSource {
         gpu: &Gpu,
         predicate: impl UnaryOp<Self::Item, Output = bool> + Argument,
     ) -> Result<Scalar<Option<usize>>> {
-        first_true(gpu, self.map(predicate))
+        gpu.call("position", self.into_source(), predicate, |gpu, source, predicate| {
+            first_true(gpu, source.map(predicate))
+        })
     }
 }
 

@@ -21,8 +21,11 @@ pub use scan::{Scan, ScanInPlace};
 pub use select::Select;
 pub use source::IntoSource;
 
-use crate::{Error, Result};
+use crate::{Error, Result, Sink};
+use warpfold_kernels::Extent;
 
-fn check_room(needed: usize, len: usize) -> Result<()> {
-    if needed <= len { Ok(()) } else { Err(Error::OutputTooShort { needed, len }) }
+/// Refuses at once an output that is sure to be too short. Where a length is on the device, the kernel checks.
+fn check_room((needed, extent): (usize, Extent), output: &impl Sink) -> Result<()> {
+    let len = output.len();
+    if needed <= len || extent != Extent::Exact { Ok(()) } else { Err(Error::OutputTooShort { needed, len }) }
 }

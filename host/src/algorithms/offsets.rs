@@ -1,7 +1,10 @@
 use super::{IntoSource, scan::Job};
-use crate::{Counted, Error, Gpu, Initial, Offset, Result, Scalar, SliceMut, counting};
+use crate::{DeviceVec, Error, Gpu, Initial, Offset, Result, Scalar, SliceMut, counting};
 use alloc::format;
-use warpfold_kernels::device::{ClampedSum, OffsetsSink, UniformSize};
+use warpfold_kernels::{
+    Extent,
+    device::{ClampedSum, OffsetsSink, Outcome, Tally, UniformSize},
+};
 
 /// Cuts `total` items into segments whose sizes are drawn uniformly from `min..=max`, and returns their offsets.
 ///
@@ -17,10 +20,12 @@ use warpfold_kernels::device::{ClampedSum, OffsetsSink, UniformSize};
 /// assert_eq!(offsets.to_vec()?, [0, 4, 8, 10]);
 /// # Ok::<(), warpfold::Error>(())
 /// ```
-pub fn uniform_offsets<T: Offset>(gpu: &Gpu, seed: u64, total: T, min: T, max: T) -> Result<Counted<T>> {
-    let capacity = draws(total.into(), min.into(), max.into())?.saturating_add(1);
-    // SAFETY: it writes the offsets that it counts.
-    unsafe { Counted::new(gpu, capacity, |output| uniform_offsets_into(gpu, seed, total, min, max, output)) }
+pub fn uniform_offsets<T: Offset>(gpu: &Gpu, seed: u64, total: T, min: T, max: T) -> Result<DeviceVec<T>> {
+    gpu.call("uniform_offsets", (), (), |gpu, (), ()| {
+        let bound = (draws(total.into(), min.into(), max.into())?.saturating_add(1), Extent::AtMost);
+        // SAFETY: it writes the offsets that it counts.
+        unsafe { DeviceVec::written_by(gpu, bound, |output, tally| draw(gpu, seed, [total, min, max], output, tally)) }
+    })
 }
 
 /// Writes [`uniform_offsets`] to the front of `output`, and returns how many there are.
@@ -35,13 +40,22 @@ pub fn uniform_offsets_into<'o, T: Offset>(
     max: T,
     output: impl Into<SliceMut<'o, T>>,
 ) -> Result<Scalar<usize>> {
+    gpu.call("uniform_offsets_into", (), output.into(), |gpu, (), output| {
+        Scalar::required(gpu, |count| draw(gpu, seed, [total, min, max], output, Tally::new(count)))
+    })
+}
+
+fn draw<T: Offset>(
+    gpu: &Gpu,
+    seed: u64,
+    [total, min, max]: [T; 3],
+    offsets: SliceMut<'_, T>,
+    tally: Tally<'_>,
+) -> Result<()> {
     let draws = draws(total.into(), min.into(), max.into())?;
     let sizes = UniformSize::new(seed, min, max);
     let starts = Job::exclusive(counting(0..draws).map(sizes), Initial::from(T::ZERO), ClampedSum);
-    let count = Scalar::required(gpu, |len| {
-        starts.run(gpu, OffsetsSink { offsets: output.into(), sizes, total, max, len }, None)
-    })?;
-    Ok(count.watched())
+    starts.run(gpu, OffsetsSink { offsets, sizes, total, max, tally }, Outcome::NONE, Tally::CHECK)
 }
 
 /// How many sizes to draw so that they reach `total`. For a large total that is barely more than the mean needs.

@@ -5,7 +5,10 @@ use crate::{
     source::reading_len,
     tuning::Bounds,
 };
-use warpfold_kernels::device::{self, Gather, Outcome};
+use warpfold_kernels::{
+    Extent,
+    device::{self, Gather, Outcome},
+};
 
 /// In order, each block takes one stretch of the input. Short ones keep the blocks that run together close in memory,
 /// which is faster, until there are so many that combining them costs more.
@@ -33,7 +36,9 @@ pub trait Reduce: IntoSource<Item: Item> {
     where
         Self::Item: Additive,
     {
-        self.fold(gpu, Self::Item::ZERO, Sum)
+        gpu.call("sum", self.into_source(), (), |gpu, source, ()| {
+            Scalar::required(gpu, |total| reduce(gpu, source, Self::Item::ZERO.into(), Sum, total))
+        })
     }
 
     /// Combines `initial` and then the items. `initial` is a value, or a reference to an earlier result.
@@ -43,12 +48,16 @@ pub trait Reduce: IntoSource<Item: Item> {
         initial: impl Into<Initial<'i, Self::Item>>,
         op: impl BinaryOp<Self::Item> + Argument,
     ) -> Result<Scalar<Self::Item>> {
-        Scalar::required(gpu, |total| reduce(gpu, self.into_source(), initial.into(), op, total))
+        gpu.call("fold", self.into_source(), (), |gpu, source, ()| {
+            Scalar::required(gpu, |total| reduce(gpu, source, initial.into(), op, total))
+        })
     }
 
     /// Combines the items, if there are any.
     fn reduce(self, gpu: &Gpu, op: impl BinaryOp<Self::Item> + Argument) -> Result<Scalar<Option<Self::Item>>> {
-        Scalar::optional(gpu, |total| reduce(gpu, self.into_source(), Initial::NONE, op, total))
+        gpu.call("reduce", self.into_source(), (), |gpu, source, ()| {
+            Scalar::optional(gpu, |total| reduce(gpu, source, Initial::NONE, op, total))
+        })
     }
 }
 
@@ -67,7 +76,8 @@ fn reduce<S: Source<Item: Item>, Op: BinaryOp<S::Item> + Argument>(
         (plan.shape, plan.rows)
     } else {
         let plan = gpu.plan_tiles::<S, S::Item>(&gpu.tables().ordered_reduce, &source, max_threads)?;
-        let stretches = (source.len() / (STRETCH_BYTES / size_of::<S::Item>())).min(MAX_STRETCHES) as u32;
+        let sure_len = if source.extent() == Extent::Exact { source.len() } else { 0 };
+        let stretches = (sure_len / (STRETCH_BYTES / size_of::<S::Item>())).min(MAX_STRETCHES) as u32;
         (Shape { blocks: plan.shape.blocks.max(stretches).min(plan.tiles), ..plan.shape }, plan.rows)
     };
     let words = Gather::<S::Item>::control_words(shape.blocks);

@@ -1,11 +1,14 @@
 use super::{IntoSource, check_room};
 use crate::{
     Argument, AsSliceMut, DeviceVec, Gpu, Initial, Item, Result, Scalar, Sink, Slice, SliceMut, Source,
-    gpu::checked_len,
+    gpu::bound,
     ops::{Additive, BinaryOp, Sum},
     tuning::Bounds,
 };
-use warpfold_kernels::device::{self, Chain, Outcome, ScanKind};
+use warpfold_kernels::{
+    Extent,
+    device::{self, Chain, Outcome, ScanKind, Tally},
+};
 
 /// Running totals.
 ///
@@ -28,7 +31,7 @@ use warpfold_kernels::device::{self, Chain, Outcome, ScanKind};
 pub trait Scan: IntoSource<Item: Item> {
     /// Item `i` of the result combines items `0..=i`.
     fn inclusive_scan(self, gpu: &Gpu, op: impl BinaryOp<Self::Item> + Argument) -> Result<DeviceVec<Self::Item>> {
-        Job::inclusive(self.into_source(), op).collect(gpu)
+        gpu.call("inclusive_scan", self.into_source(), op, |gpu, source, op| Job::inclusive(source, op).collect(gpu))
     }
 
     /// Writes an inclusive scan to the front of `output`, and returns the total.
@@ -38,7 +41,9 @@ pub trait Scan: IntoSource<Item: Item> {
         op: impl BinaryOp<Self::Item> + Argument,
         output: impl Into<SliceMut<'o, Self::Item>>,
     ) -> Result<Scalar<Option<Self::Item>>> {
-        Scalar::optional(gpu, |total| Job::inclusive(self.into_source(), op).run(gpu, output.into(), Some(total)))
+        gpu.call("inclusive_scan_into", self.into_source(), output.into(), |gpu, source, output| {
+            Job::inclusive(source, op).with_optional_total(gpu, output)
+        })
     }
 
     /// Item `i` of the result combines `initial` and items `0..i`.
@@ -48,7 +53,9 @@ pub trait Scan: IntoSource<Item: Item> {
         initial: impl Into<Initial<'i, Self::Item>>,
         op: impl BinaryOp<Self::Item> + Argument,
     ) -> Result<DeviceVec<Self::Item>> {
-        Job::exclusive(self.into_source(), initial.into(), op).collect(gpu)
+        gpu.call("exclusive_scan", self.into_source(), op, |gpu, source, op| {
+            Job::exclusive(source, initial.into(), op).collect(gpu)
+        })
     }
 
     /// Writes an exclusive scan to the front of `output`, and returns the total, `initial` included.
@@ -59,8 +66,8 @@ pub trait Scan: IntoSource<Item: Item> {
         op: impl BinaryOp<Self::Item> + Argument,
         output: impl Into<SliceMut<'o, Self::Item>>,
     ) -> Result<Scalar<Self::Item>> {
-        Scalar::required(gpu, |total| {
-            Job::exclusive(self.into_source(), initial.into(), op).run(gpu, output.into(), Some(total))
+        gpu.call("exclusive_scan_into", self.into_source(), output.into(), |gpu, source, output| {
+            Job::exclusive(source, initial.into(), op).with_total(gpu, output)
         })
     }
 
@@ -69,7 +76,7 @@ pub trait Scan: IntoSource<Item: Item> {
     where
         Self::Item: Additive,
     {
-        Job::offsets(self.into_source()).collect(gpu)
+        gpu.call("offsets", self.into_source(), (), |gpu, source, ()| Job::offsets(source).collect(gpu))
     }
 
     /// Writes the `n + 1` offsets to the front of `output`, and returns the total.
@@ -77,7 +84,9 @@ pub trait Scan: IntoSource<Item: Item> {
     where
         Self::Item: Additive,
     {
-        Scalar::required(gpu, |total| Job::offsets(self.into_source()).run(gpu, output.into(), Some(total)))
+        gpu.call("offsets_into", self.into_source(), output.into(), |gpu, source, output| {
+            Job::offsets(source).with_total(gpu, output)
+        })
     }
 }
 
@@ -91,9 +100,10 @@ pub trait ScanInPlace: AsSliceMut {
         gpu: &Gpu,
         op: impl BinaryOp<Self::Item> + Argument,
     ) -> Result<Scalar<Option<Self::Item>>> {
-        let items = self.as_slice_mut();
-        // SAFETY: the view goes only to the scan that writes these items.
-        unsafe { alias(&items) }.inclusive_scan_into(gpu, op, items)
+        gpu.call("inclusive_scan_in_place", self.as_slice_mut(), op, |gpu, items, op| {
+            // SAFETY: the view goes only to the scan that writes these items.
+            Job::inclusive(unsafe { alias(&items) }, op).with_optional_total(gpu, items)
+        })
     }
 
     /// Replaces item `i` with the combination of `initial` and items `0..i`, and returns the total.
@@ -103,9 +113,10 @@ pub trait ScanInPlace: AsSliceMut {
         initial: impl Into<Initial<'i, Self::Item>>,
         op: impl BinaryOp<Self::Item> + Argument,
     ) -> Result<Scalar<Self::Item>> {
-        let items = self.as_slice_mut();
-        // SAFETY: the view goes only to the scan that writes these items.
-        unsafe { alias(&items) }.exclusive_scan_into(gpu, initial, op, items)
+        gpu.call("exclusive_scan_in_place", self.as_slice_mut(), op, |gpu, items, op| {
+            // SAFETY: the view goes only to the scan that writes these items.
+            Job::exclusive(unsafe { alias(&items) }, initial.into(), op).with_total(gpu, items)
+        })
     }
 }
 
@@ -141,19 +152,35 @@ impl<'a, S: Source<Item: Item>, Op: BinaryOp<S::Item> + Argument> Job<'a, S, Op>
         Self { source, op, kind: ScanKind::Exclusive, initial }
     }
 
-    fn output_len(&self) -> Result<usize> {
-        Ok(checked_len(&self.source)? + usize::from(self.kind == ScanKind::Offsets))
+    fn output_bound(&self) -> Result<(usize, Extent)> {
+        bound(&self.source).map(|(len, extent)| (len + usize::from(self.kind == ScanKind::Offsets), extent))
     }
 
     fn collect(self, gpu: &Gpu) -> Result<DeviceVec<S::Item>> {
         // SAFETY: the scan writes every item.
-        let mut output = unsafe { DeviceVec::unwritten(gpu, self.output_len()?)? };
-        self.run(gpu, output.as_slice_mut(), None)?;
-        Ok(output)
+        unsafe {
+            DeviceVec::written_by(gpu, self.output_bound()?, |output, tally| {
+                self.run(gpu, output, Outcome::NONE, tally)
+            })
+        }
     }
 
-    pub fn run(self, gpu: &Gpu, sink: impl Sink<Item = S::Item>, total: Option<Outcome<'_, S::Item>>) -> Result<()> {
-        check_room(self.output_len()?, sink.len())?;
+    fn with_total(self, gpu: &Gpu, output: SliceMut<'_, S::Item>) -> Result<Scalar<S::Item>> {
+        Scalar::required(gpu, |total| self.run(gpu, output, total, Tally::CHECK))
+    }
+
+    fn with_optional_total(self, gpu: &Gpu, output: SliceMut<'_, S::Item>) -> Result<Scalar<Option<S::Item>>> {
+        Scalar::optional(gpu, |total| self.run(gpu, output, total, Tally::CHECK))
+    }
+
+    pub fn run(
+        self,
+        gpu: &Gpu,
+        sink: impl Sink<Item = S::Item>,
+        total: Outcome<'_, S::Item>,
+        tally: Tally<'_>,
+    ) -> Result<()> {
+        check_room(self.output_bound()?, &sink)?;
         let Self { source, op, kind, initial } = self;
         let plan = gpu.plan_tiles::<S, S::Item>(&gpu.tables().scan, &source, Bounds::chain::<S::Item>().max_threads)?;
         gpu.launch_with_control(plan.shape, Chain::<S::Item>::control_words(plan.tiles), |control| device::Scan {
@@ -163,6 +190,7 @@ impl<'a, S: Source<Item: Item>, Op: BinaryOp<S::Item> + Argument> Job<'a, S, Op>
             kind,
             initial,
             total,
+            tally,
             tiling: plan.tiling(control),
         })
     }

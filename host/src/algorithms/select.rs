@@ -1,16 +1,19 @@
 use super::IntoSource;
 use crate::{
-    Argument, Counted, Gpu, Item, Result, Scalar, SliceMut, Source,
+    Argument, DeviceVec, Gpu, Item, Result, Scalar, SliceMut, Source,
     gpu::checked_len,
     ops::{Compare, Equal, Flagged, KeepIf, UnaryOp},
     source::RunStarts,
     tuning::Bounds,
 };
-use warpfold_kernels::device::{self, Chain};
+use warpfold_kernels::{
+    Extent,
+    device::{self, Chain, Tally},
+};
 
 /// Keeps some of the items, in order.
 ///
-/// The `_into` forms return how many were kept. Their output may be shorter than the input. If it is too short for
+/// A new buffer's length stays on the device. The `_into` forms return how many were kept. Their output may be shorter than the input. If it is too short for
 /// those kept, it gets the first of them, and the count is an error that says how many there are.
 ///
 /// ```
@@ -29,8 +32,10 @@ pub trait Select: IntoSource<Item: Item> {
         self,
         gpu: &Gpu,
         predicate: impl UnaryOp<Self::Item, Output = bool> + Argument,
-    ) -> Result<Counted<Self::Item>> {
-        collect(gpu, self.map(KeepIf(predicate)))
+    ) -> Result<DeviceVec<Self::Item>> {
+        gpu.call("select", self.into_source(), predicate, |gpu, source, predicate| {
+            collect(gpu, source.map(KeepIf(predicate)))
+        })
     }
 
     /// Writes the items that satisfy `predicate` to the front of `output`.
@@ -40,12 +45,16 @@ pub trait Select: IntoSource<Item: Item> {
         predicate: impl UnaryOp<Self::Item, Output = bool> + Argument,
         output: impl Into<SliceMut<'o, Self::Item>>,
     ) -> Result<Scalar<usize>> {
-        select(gpu, self.map(KeepIf(predicate)), output.into())
+        gpu.call("select_into", self.into_source(), (predicate, output.into()), |gpu, source, (predicate, output)| {
+            count(gpu, source.map(KeepIf(predicate)), output)
+        })
     }
 
     /// The items whose flag is `true`. There must be one flag for each.
-    fn select_flagged(self, gpu: &Gpu, flags: impl IntoSource<Item = bool>) -> Result<Counted<Self::Item>> {
-        collect(gpu, self.zip(flags).map(Flagged))
+    fn select_flagged(self, gpu: &Gpu, flags: impl IntoSource<Item = bool>) -> Result<DeviceVec<Self::Item>> {
+        gpu.call("select_flagged", self.into_source(), flags.into_source(), |gpu, source, flags| {
+            collect(gpu, source.zip(flags).map(Flagged))
+        })
     }
 
     /// Writes the items whose flag is `true` to the front of `output`.
@@ -55,16 +64,21 @@ pub trait Select: IntoSource<Item: Item> {
         flags: impl IntoSource<Item = bool>,
         output: impl Into<SliceMut<'o, Self::Item>>,
     ) -> Result<Scalar<usize>> {
-        select(gpu, self.zip(flags).map(Flagged), output.into())
+        gpu.call(
+            "select_flagged_into",
+            self.into_source(),
+            (flags.into_source(), output.into()),
+            |gpu, source, (flags, output)| count(gpu, source.zip(flags).map(Flagged), output),
+        )
     }
 
     /// The first item of each run: those that are not `==` to the item before them.
     #[doc(alias = "dedup")]
-    fn unique(self, gpu: &Gpu) -> Result<Counted<Self::Item>>
+    fn unique(self, gpu: &Gpu) -> Result<DeviceVec<Self::Item>>
     where
         Self::Item: PartialEq,
     {
-        self.unique_by(gpu, Equal)
+        gpu.call("unique", self.into_source(), (), |gpu, source, ()| collect(gpu, run_starts(source, Equal)))
     }
 
     /// Writes the first item of each run to the front of `output`.
@@ -72,12 +86,14 @@ pub trait Select: IntoSource<Item: Item> {
     where
         Self::Item: PartialEq,
     {
-        self.unique_by_into(gpu, Equal, output)
+        gpu.call("unique_into", self.into_source(), output.into(), |gpu, source, output| {
+            count(gpu, run_starts(source, Equal), output)
+        })
     }
 
     /// The first item of each run, where `equal` compares each item of the input with the next.
-    fn unique_by(self, gpu: &Gpu, equal: impl Compare<Self::Item> + Argument) -> Result<Counted<Self::Item>> {
-        collect(gpu, run_starts(self, equal))
+    fn unique_by(self, gpu: &Gpu, equal: impl Compare<Self::Item> + Argument) -> Result<DeviceVec<Self::Item>> {
+        gpu.call("unique_by", self.into_source(), equal, |gpu, source, equal| collect(gpu, run_starts(source, equal)))
     }
 
     /// Writes the first item of each run under `equal` to the front of `output`.
@@ -87,32 +103,41 @@ pub trait Select: IntoSource<Item: Item> {
         equal: impl Compare<Self::Item> + Argument,
         output: impl Into<SliceMut<'o, Self::Item>>,
     ) -> Result<Scalar<usize>> {
-        select(gpu, run_starts(self, equal), output.into())
+        gpu.call("unique_by_into", self.into_source(), (equal, output.into()), |gpu, source, (equal, output)| {
+            count(gpu, run_starts(source, equal), output)
+        })
     }
 }
 
 impl<S: IntoSource<Item: Item>> Select for S {}
 
-fn run_starts<S: IntoSource, E>(source: S, equal: E) -> RunStarts<S::Source, E> {
+fn run_starts<S, E>(source: S, equal: E) -> RunStarts<S, E> {
     // SAFETY: it goes straight to a selection.
-    unsafe { RunStarts::new(source.into_source(), equal) }
+    unsafe { RunStarts::new(source, equal) }
 }
 
-fn collect<T: Item>(gpu: &Gpu, source: impl Source<Item = Option<T>>) -> Result<Counted<T>> {
+fn collect<T: Item>(gpu: &Gpu, source: impl Source<Item = Option<T>>) -> Result<DeviceVec<T>> {
+    let bound = (checked_len(&source)?, Extent::AtMost);
     // SAFETY: a selection writes the items that it counts.
-    unsafe { Counted::new(gpu, checked_len(&source)?, |output| select(gpu, source, output)) }
+    unsafe { DeviceVec::written_by(gpu, bound, |output, tally| select(gpu, source, output, tally)) }
 }
 
-fn select<T: Item>(gpu: &Gpu, source: impl Source<Item = Option<T>>, sink: SliceMut<'_, T>) -> Result<Scalar<usize>> {
+fn count<T: Item>(gpu: &Gpu, source: impl Source<Item = Option<T>>, output: SliceMut<'_, T>) -> Result<Scalar<usize>> {
+    Scalar::required(gpu, |count| select(gpu, source, output, Tally::new(count)))
+}
+
+fn select<T: Item>(
+    gpu: &Gpu,
+    source: impl Source<Item = Option<T>>,
+    sink: SliceMut<'_, T>,
+    tally: Tally<'_>,
+) -> Result<()> {
     let plan = gpu.plan_tiles::<_, T>(&gpu.tables().select, &source, Bounds::chain::<T>().max_threads)?;
-    let (words, may_overflow) = (Chain::<u32>::control_words(plan.tiles), sink.len() < source.len());
-    let count = Scalar::required(gpu, |count| {
-        gpu.launch_with_control(plan.shape, words, |control| device::Select {
-            source,
-            sink,
-            count,
-            tiling: plan.tiling(control),
-        })
-    })?;
-    Ok(if may_overflow { count.watched() } else { count })
+    let words = Chain::<u32>::control_words(plan.tiles);
+    gpu.launch_with_control(plan.shape, words, |control| device::Select {
+        source,
+        sink,
+        tally,
+        tiling: plan.tiling(control),
+    })
 }

@@ -1,10 +1,11 @@
 use super::fill::copy;
 use crate::{
-    Argument, AsSlice, DeviceVec, Gpu, Item, Result, Slice, SliceMut, Source,
-    gpu::checked_len,
+    Argument, AsSlice, DeviceVec, Gpu, Item, Length, Result, Slice, SliceMut, Source,
+    gpu::bound,
     ops::{UnaryOp, Widen},
-    source::{Map, Zip},
+    source::{Map, Take, Zip},
 };
+use warpfold_kernels::device::Tally;
 
 /// What algorithms read: a `&DeviceVec`, a [`Slice`], a computed source such as [`counting`](crate::counting), or an
 /// adaptor of those.
@@ -37,17 +38,23 @@ pub trait IntoSource: Sized {
         Zip::new(self.into_source(), other.into_source())
     }
 
+    /// The first `len` items, or all if there are fewer. `len` may be a count on the device.
+    fn take<'a>(self, len: impl Into<Length<'a>>) -> Take<'a, Self::Source> {
+        Take::new(self.into_source(), len.into())
+    }
+
     /// Writes the items to a new buffer.
     #[doc(alias("copy", "transform"))]
     fn collect(self, gpu: &Gpu) -> Result<DeviceVec<Self::Item>>
     where
         Self::Item: Item,
     {
-        let source = self.into_source();
-        // SAFETY: the copy writes every item.
-        let mut output = unsafe { DeviceVec::unwritten(gpu, checked_len(&source)?)? };
-        copy(gpu, source, (&mut output).into())?;
-        Ok(output)
+        gpu.call("collect", self.into_source(), (), |gpu, source, ()| {
+            // SAFETY: the copy writes every item.
+            unsafe {
+                DeviceVec::written_by(gpu, bound(&source)?, |output, tally| copy(gpu, source, output, Some(tally)))
+            }
+        })
     }
 
     /// Writes the items to the front of `output`.
@@ -55,7 +62,9 @@ pub trait IntoSource: Sized {
     where
         Self::Item: Item,
     {
-        copy(gpu, self.into_source(), output.into())
+        gpu.call("collect_into", self.into_source(), output.into(), |gpu, source, output| {
+            copy(gpu, source, output, Some(Tally::CHECK))
+        })
     }
 }
 

@@ -1,6 +1,6 @@
-use super::Gpu;
-use crate::{Buffer, Error, Kernel, Result};
-use alloc::{format, sync::Arc};
+use super::{Gpu, Needs};
+use crate::{Argument, Error, Kernel, Result, memory::Uses};
+use alloc::format;
 use warpfold_kernels::arch::{LANES, SCRATCH_BYTES};
 
 /// The grid that a kernel runs in.
@@ -29,40 +29,26 @@ impl Shape {
 impl Gpu {
     /// Queues a kernel.
     pub fn launch<K: Kernel>(&self, shape: Shape, kernel: K) -> Result<()> {
-        const { assert!(size_of::<K>() <= 4096, "a kernel's arguments and captured values may take at most 4,096 bytes") };
-        let shape = self.complete(shape, K::MAX_THREADS)?;
-        let mut foreign = false;
-        kernel.visit(&mut |buffer| foreign |= !self.owns(buffer));
-        if foreign {
-            return Err(Error::ForeignBuffer);
-        }
-        if shape.blocks == 0 { Ok(()) } else { self.start(shape, &kernel) }
+        self.queue(Needs::default(), |batch| batch.launch(shape, kernel))
     }
 
-    #[cfg(not(target_os = "cuda"))]
-    fn start<K: Kernel>(&self, shape: Shape, kernel: &K) -> Result<()> {
-        let launch = crate::backend::Launch {
-            name: core::any::type_name::<K>(),
-            fingerprint: K::FINGERPRINT,
-            shape,
-            // SAFETY: any value is its size in bytes that may be uninitialised.
-            argument: unsafe { core::slice::from_raw_parts(core::ptr::from_ref(kernel).cast(), size_of::<K>()) },
-            #[cfg(feature = "emulator")]
-            run: &|block| kernel.run(block),
-        };
-        // SAFETY: `launch` has checked the buffers and the shape.
-        unsafe { self.backend().launch(&launch) }
-    }
-
-    #[cfg(target_os = "cuda")]
-    fn start<K: Kernel>(&self, _shape: Shape, _kernel: &K) -> Result<()> {
-        warpfold_kernels::kernel::instantiate::<K>();
-        core::hint::black_box(Ok(()))
+    /// Has `queue` put another library's work on this stream, in order with all other work on the views in `buffers`.
+    ///
+    /// Those are locked meanwhile, so `queue` must not pass them to warpfold.
+    pub fn launch_foreign<B: Argument, R>(&self, mut buffers: B, queue: impl FnOnce(&mut B) -> R) -> Result<R> {
+        self.check_not_recording("launch another library's work")?;
+        let (mut uses, mut queue, mut result) = (Uses::default(), Some(queue), None);
+        uses.add_buffers_of(&buffers);
+        uses.submit(&self.stream, &mut || {
+            result = queue.take().map(|queue| queue(&mut buffers));
+            Ok(())
+        })?;
+        Ok(result.expect("it has run"))
     }
 
     /// Checks a shape, and adds the collectives' scratch.
     #[inline(never)]
-    fn complete(&self, Shape { blocks, threads, shared_bytes }: Shape, max_threads: u32) -> Result<Shape> {
+    pub(super) fn complete(&self, Shape { blocks, threads, shared_bytes }: Shape, max_threads: u32) -> Result<Shape> {
         let (max_threads, max_shared_bytes) = (max_threads.min(1024), self.device().shared_bytes - SCRATCH_BYTES);
         Err(Error::InvalidArgument(if !(threads.is_multiple_of(LANES) && (1..=max_threads).contains(&threads)) {
             format!("a block of this kernel needs a multiple of 32 threads up to {max_threads}, not {threads}")
@@ -75,14 +61,5 @@ impl Gpu {
         } else {
             return Ok(Shape { blocks, threads, shared_bytes: shared_bytes + SCRATCH_BYTES });
         }))
-    }
-
-    fn owns(&self, buffer: Buffer<'_>) -> bool {
-        Self::of(buffer.owner).is_some_and(|owner| Arc::ptr_eq(&owner.queue, &self.queue))
-    }
-
-    /// The `Gpu` that made a view's buffer.
-    pub(crate) fn of(owner: warpfold_kernels::Owner<'_>) -> Option<&Self> {
-        (owner as &dyn core::any::Any).downcast_ref()
     }
 }

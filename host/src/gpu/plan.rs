@@ -7,6 +7,7 @@ use crate::{
     tuning::{Table, Tuning},
 };
 use warpfold_kernels::{
+    Extent,
     arch::{LANES, VECTOR_BYTES},
     chunk::Chunk,
     device::{Control, Tiling},
@@ -14,6 +15,9 @@ use warpfold_kernels::{
 
 /// Up to this many rows, one block is quicker than several that must talk.
 const LONE_BLOCK_ROWS: usize = 4;
+
+/// A source whose length is on the device may turn out short, and each idle block would still have to start.
+const MOST_BLOCKS_FOR_A_COUNT: u32 = 16;
 
 /// A launch whose warps take spans of `rows` rows in turns.
 pub(crate) struct SpanPlan {
@@ -46,6 +50,7 @@ impl Gpu {
     ) -> Result<SpanPlan> {
         let chunks = checked_len(source)?.div_ceil(chunk_len);
         let Tuning { threads, rows, blocks, .. } = table.for_chunk_len(chunk_len);
+        let blocks = if source.extent() == Extent::Exact { blocks } else { blocks.min(MOST_BLOCKS_FOR_A_COUNT) };
         let threads = fewer_threads(threads.min(max_threads), chunks);
         let rows = self.fewer_rows(rows, threads, chunks);
         let spans = chunks.div_ceil((threads * rows) as usize);
@@ -89,13 +94,18 @@ impl Gpu {
     }
 }
 
-/// The length of a source that algorithms accept.
+/// The length of a source that algorithms accept, or the most that it can be.
 pub(crate) fn checked_len(source: &impl Source) -> Result<usize> {
-    match (source.mismatch(), source.len()) {
-        (Some((left, right)), _) => Err(Error::LengthMismatch { left, right }),
-        (None, len) if len > isize::MAX as usize => Err(Error::TooLong { len, limit: isize::MAX as usize }),
-        (None, len) => Ok(len),
+    match (source.extent(), source.len()) {
+        (Extent::Mismatch(left, right), _) => Err(Error::LengthMismatch { left, right }),
+        (_, len) if len > isize::MAX as usize => Err(Error::TooLong { len, limit: isize::MAX as usize }),
+        (_, len) => Ok(len),
     }
+}
+
+/// That length, and which of the two it is.
+pub(crate) fn bound(source: &impl Source) -> Result<(usize, Extent)> {
+    Ok((checked_len(source)?, source.extent()))
 }
 
 /// At most `threads`, in whole warps, and no more than `useful` needs.

@@ -1,13 +1,17 @@
 //! Device buffers, their views, and results.
 
 mod allocation;
-mod counted;
+mod foreign;
+mod order;
+mod pinned;
 mod scalar;
 mod vec;
 mod view;
 
-pub(crate) use allocation::{Allocation, Mapped};
-pub use counted::Counted;
+pub(crate) use allocation::{Allocation, Memory, Origin};
+pub use foreign::Refused;
+pub(crate) use order::{Hold, Uses};
+pub use pinned::{PinnedItems, PinnedItemsMut, PinnedVec};
 pub use scalar::Scalar;
 pub use vec::DeviceVec;
-pub use view::{AsSlice, AsSliceMut};
+pub use view::{AsSlice, AsSliceMut, Rebound};

@@ -1,95 +1,165 @@
-use crate::{Gpu, Initial, Item, Result, Slice, gpu::Slot};
-use alloc::sync::Arc;
-use core::{fmt, mem::ManuallyDrop};
-use warpfold_kernels::device::{Outcome, Report};
+use super::{Memory, Origin};
+use crate::{Error, Gpu, Initial, Item, Length, Result, Slice, backend::Global};
+use core::{fmt, hint::spin_loop};
+use warpfold_kernels::{
+    Place,
+    arch::Tagged,
+    device::{Outcome, Report},
+};
 
-/// A small result, which may not have been computed yet.
+/// Some tens of microseconds. A query takes one or two, in which a result would go unseen.
+const POLLS_BETWEEN_QUERIES: u32 = 1 << 10;
+
+/// One value on the device, usually a result that may not have been computed yet.
 ///
-/// It stays on the device, where a later fold or scan can take `&scalar` as its initial value. Only [`get`](Self::get)
-/// waits.
+/// A later algorithm can take `&scalar` as an initial value or as a length. Only [`get`](Self::get) waits.
 pub struct Scalar<T> {
-    slot: ManuallyDrop<Arc<Slot>>,
-    /// Knows the type that the kernel wrote, of which `T` may be an `Option`.
-    poll: unsafe fn(&Slot) -> Option<Result<T>>,
-    gpu: Gpu,
+    /// Holds a [`Report`].
+    memory: Memory,
+    /// Where its kernel also sends that, and under which tag.
+    mirror: Option<(Global, u32)>,
+    /// Knows the type in the report, of which `T` may be an `Option`.
+    read: fn(&Self) -> Result<T>,
 }
 
 impl<T> Scalar<T> {
-    /// Waits for the result, and not for work queued after it.
+    /// Waits for the value. For the result of an algorithm outside a graph, it does not wait for work queued after that.
     ///
-    /// It fails if the work that computes it did, or with an error in earlier work that has not been returned yet.
+    /// It fails if the work that computes it did, or with an error on that stream that has not been returned yet.
     pub fn get(&self) -> Result<T> {
-        // SAFETY: `poll` was chosen for this slot's kernel.
-        let result = self.gpu.wait_for(|| unsafe { (self.poll)(&self.slot) })?;
-        self.gpu.take_fault().and(result)
+        (self.read)(self)
     }
 
-    /// Has later waits return its kernel's failure, even if this is never asked.
-    pub(crate) fn watched(self) -> Self {
-        self.gpu.watch(Arc::clone(&self.slot));
-        self
+    /// # Safety
+    /// The report is one of a `V`.
+    unsafe fn report<V: Copy>(&self) -> Result<Option<V>> {
+        let home = &self.memory.allocation.home;
+        // SAFETY: the caller's promise. A mirror lasts as long as its slot.
+        let (report, stream) = unsafe {
+            match self.mirror {
+                Some((mirror, tag)) => (self.wait_for(|| Report::<V>::poll(mirror, tag))?, home.clone()),
+                None => self.memory.read(self.memory.start())?,
+            }
+        };
+        stream.take_fault()?;
+        Ok(report.read().ok_or(Error::NotReplayed)??)
     }
 
-    fn from_kernel<V: Copy>(
+    /// Polls until a result has arrived. That is microseconds sooner than the driver learns that its kernel has ended.
+    fn wait_for<R>(&self, poll: impl Fn() -> Option<R>) -> Result<R> {
+        loop {
+            for _ in 0..POLLS_BETWEEN_QUERIES {
+                if let Some(result) = poll() {
+                    return Ok(result);
+                }
+                spin_loop();
+            }
+            if self.memory.allocation.home.backend().is_idle()? {
+                return poll()
+                    .ok_or(Error::FaultyKernel { kernel: "unknown", problem: "it ended without a result".into() });
+            }
+        }
+    }
+
+    fn from_kernel<V: Item>(
         gpu: &Gpu,
-        poll: unsafe fn(&Slot) -> Option<Result<T>>,
+        read: fn(&Self) -> Result<T>,
         launch: impl FnOnce(Outcome<'_, V>) -> Result<()>,
     ) -> Result<Self> {
-        let scalar = Self { slot: ManuallyDrop::new(gpu.lease::<V>()?), poll, gpu: gpu.clone() };
-        // SAFETY: the slot was leased for a `V`, with a new tag, and its next kernel is queued after this one.
-        launch(unsafe { Outcome::new(scalar.slot.device, scalar.slot.mirror, scalar.slot.tag, &scalar.gpu) })?;
+        let (memory, mirror) = place(gpu, size_of::<Report<V>>(), Report::<V>::MIRROR_WORDS)?;
+        let scalar = Self { memory, mirror, read };
+        // SAFETY: the places are sized for a `V`, and the tag is new.
+        launch(unsafe { Outcome::new(scalar.place(), mirror, gpu.destination::<V>()) })?;
         Ok(scalar)
+    }
+
+    fn place(&self) -> Place<'_> {
+        // SAFETY: the report starts its memory.
+        unsafe { Place::new(self.memory.start(), self.memory.owner()) }
     }
 }
 
+/// Room for a report, with a mirror unless it is being captured.
+#[inline(never)]
+fn place(gpu: &Gpu, bytes: usize, mirror_words: usize) -> Result<(Memory, Option<(Global, u32)>)> {
+    if gpu.is_recording() {
+        return Ok((gpu.allocate(bytes as u128)?, None));
+    }
+    let slot = gpu.retry_after_trim(|| gpu.stream().lease(bytes.max(mirror_words * size_of::<Tagged>())))?;
+    // SAFETY: the slot was just leased.
+    Ok((unsafe { Memory::new(slot.device, bytes, Origin::Slot(slot), gpu.stream()) }, Some((slot.mirror, slot.tag))))
+}
+
 impl<T: Item> Scalar<T> {
+    /// Uploads a value, such as one that a graph reads and you change between replays.
+    pub fn new(gpu: &Gpu, value: T) -> Result<Self> {
+        let mut scalar =
+            Self { memory: gpu.allocate(size_of::<Report<T>>() as u128)?, mirror: None, read: Self::value };
+        scalar.set(value)?;
+        Ok(scalar)
+    }
+
+    /// Replaces the value, after the work queued on it so far.
+    pub fn set(&mut self, value: T) -> Result<()> {
+        let report = Report::of(Some(value));
+        // SAFETY: the memory holds a report of a `T`.
+        unsafe { self.memory.upload((&raw const report).cast(), self.memory.start(), size_of_val(&report))? };
+        self.mirror = None;
+        Ok(())
+    }
+
     /// The result of a kernel that always has a value.
     pub(crate) fn required(gpu: &Gpu, launch: impl FnOnce(Outcome<'_, T>) -> Result<()>) -> Result<Self> {
-        // SAFETY: the kernel gets an `Outcome<T>`.
-        let poll =
-            |slot: &Slot| Some(unsafe { poll::<T>(slot) }?.map(|value| value.expect("the kernel always has a value")));
-        Self::from_kernel(gpu, poll, launch)
+        Self::from_kernel(gpu, Self::value, launch)
+    }
+
+    fn value(&self) -> Result<T> {
+        // SAFETY: an `Option` is no item, so this holds a report of a `T`.
+        Ok(unsafe { self.report() }?.expect("the kernel always has a value"))
     }
 }
 
 impl<T: Item> Scalar<Option<T>> {
+    /// Uploads a value that may be missing, as a [`Dispatch`](crate::Dispatch) answers a search.
+    pub fn from_option(gpu: &Gpu, value: Option<T>) -> Result<Self> {
+        let (report, memory) = (Report::of(value), gpu.allocate(size_of::<Report<T>>() as u128)?);
+        // SAFETY: the memory has room for it.
+        unsafe { memory.upload((&raw const report).cast(), memory.start(), size_of_val(&report))? };
+        Ok(Self { memory, mirror: None, read: Self::option })
+    }
+
     /// The result of a kernel that may have no value.
     pub(crate) fn optional(gpu: &Gpu, launch: impl FnOnce(Outcome<'_, T>) -> Result<()>) -> Result<Self> {
-        Self::from_kernel(gpu, poll::<T>, launch)
+        Self::from_kernel(gpu, Self::option, launch)
+    }
+
+    fn option(&self) -> Result<Option<T>> {
+        // SAFETY: both constructors make a report of a `T`.
+        unsafe { self.report() }
     }
 }
 
-/// # Safety
-/// As for [`Slot::poll`].
-unsafe fn poll<T: Copy>(slot: &Slot) -> Option<Result<Option<T>>> {
-    // SAFETY: the caller's promise.
-    Some(match unsafe { slot.poll() }? {
-        Report::Value(value) => Ok(value),
-        Report::Failed(fault) => Err(fault.into()),
-    })
-}
-
-/// An `Option` is no item, so such a result was made by `required`, and its kernel writes a `T` to the slot.
 impl<T: Item> crate::AsSlice for Scalar<T> {
     type Item = T;
 
-    /// The result as a view of one item, which a kernel of your own can read.
+    /// The value as a view of one item, which a kernel of your own can read.
     fn as_slice(&self) -> Slice<'_, T> {
-        // SAFETY: work is queued after the kernel that writes the item, and nothing else writes it while this lives.
-        unsafe { Slice::from_raw_parts(self.slot.device, 1, &self.gpu) }
+        // SAFETY: a report starts with its value, which is written before any work that gets this view.
+        unsafe { Slice::from_raw_parts(self.memory.start(), 1.into(), self.memory.owner()) }
     }
 }
 
 impl<'a, T: Item> From<&'a Scalar<T>> for Initial<'a, T> {
     fn from(scalar: &'a Scalar<T>) -> Self {
-        Self::first_of(crate::AsSlice::as_slice(scalar))
+        // SAFETY: as in `as_slice`.
+        unsafe { Self::stored_at(scalar.place()) }
     }
 }
 
-impl<T> Drop for Scalar<T> {
-    fn drop(&mut self) {
-        // SAFETY: the field is not used again.
-        self.gpu.release(unsafe { ManuallyDrop::take(&mut self.slot) });
+impl<'a> From<&'a Scalar<usize>> for Length<'a> {
+    fn from(count: &'a Scalar<usize>) -> Self {
+        // SAFETY: as in `as_slice`.
+        unsafe { Self::counted_at(count.place()) }
     }
 }
 

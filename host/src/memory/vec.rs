@@ -1,10 +1,13 @@
-use super::{Allocation, AsSlice, AsSliceMut};
-use crate::{Gpu, Item, Result, Slice, SliceMut};
+use super::{AsSlice, AsSliceMut, Memory, Scalar};
+use crate::{Gpu, Item, Length, Result, Slice, SliceMut, backend::Command};
 use core::{fmt, marker::PhantomData, ops::RangeBounds};
+use warpfold_kernels::{Access, Extent, device::Tally};
 
 /// Items in device memory, like `Box<[T]>`.
 ///
-/// It may be dropped, or sent to another thread, while work on it is queued. Its memory is reused only after that work.
+/// It may be used on any stream of its device, and dropped or sent to another thread while work on it is queued.
+///
+/// Its length may be on the device, as that of a selection is. Algorithms take it from there without waiting.
 ///
 /// ```
 /// # use warpfold::prelude::*;
@@ -13,49 +16,108 @@ use core::{fmt, marker::PhantomData, ops::RangeBounds};
 /// items.write(0, 7)?;
 /// assert_eq!(items.read(2)?, 3);
 /// assert_eq!(items.slice(..2).to_vec()?, [7, 2]);
+///
+/// // Three kernels, and one wait.
+/// let total = items.select(&gpu, within(3..))?.inclusive_scan(&gpu, Sum)?.sum(&gpu)?;
+/// assert_eq!(total.get()?, 7 + 10);
 /// # Ok::<(), warpfold::Error>(())
 /// ```
 #[doc(alias = "device_vector")]
 pub struct DeviceVec<T> {
-    memory: Allocation,
-    len: usize,
-    gpu: Gpu,
+    pub(super) memory: Memory,
+    /// The length or, if there is a count, the most that it can be. Items past the count are unwritten.
+    most: usize,
+    count: Option<Scalar<usize>>,
     items: PhantomData<T>,
 }
 
 impl<T: Item> DeviceVec<T> {
-    /// Uploads `items`.
+    /// Uploads `items`. In a graph, each replay starts from them again.
     pub fn from_slice(gpu: &Gpu, items: &[T]) -> Result<Self> {
         // SAFETY: the upload writes every item.
         let mut vec = unsafe { Self::unwritten(gpu, items.len())? };
         vec.upload(items)?;
+        if gpu.is_recording() {
+            // SAFETY: the copy writes every item.
+            let original = core::mem::replace(&mut vec, unsafe { Self::unwritten(gpu, items.len())? });
+            vec.copy_from(gpu, &original)?;
+        }
         Ok(vec)
     }
 
-    /// `len` items whose bytes are all zero.
+    /// `len` items whose bytes are all zero. In a graph, each replay zeroes them again.
     pub fn zeroed(gpu: &Gpu, len: usize) -> Result<Self> {
-        Ok(Self { memory: Allocation::zeroed::<T>(gpu.backend(), len)?, len, gpu: gpu.clone(), items: PhantomData })
+        // SAFETY: the command writes every item.
+        unsafe {
+            let vec = Self::unwritten(gpu, len)?;
+            let zero = Command::Set { start: vec.memory.start(), bytes: vec.memory.allocation.bytes, value: 0 };
+            gpu.queue_command(zero, &[(&vec.memory, Access::Write)])?;
+            Ok(vec)
+        }
     }
 
     /// # Safety
     /// Each item is written, or cut off, before anything reads it.
     pub(crate) unsafe fn unwritten(gpu: &Gpu, len: usize) -> Result<Self> {
-        Ok(Self { memory: Allocation::new::<T>(gpu.backend(), len)?, len, gpu: gpu.clone(), items: PhantomData })
+        // SAFETY: the caller's promise.
+        Ok(unsafe { Self::in_memory(gpu.allocate(len as u128 * size_of::<T>() as u128)?, len) })
     }
 
-    /// How many items it has.
+    /// # Safety
+    /// The memory holds `len` items, and nothing else has it.
+    pub(super) unsafe fn in_memory(memory: Memory, len: usize) -> Self {
+        Self { memory, most: len, count: None, items: PhantomData }
+    }
+
+    /// The output of an algorithm, which has `most` items, or at most that many if its extent says so.
+    ///
+    /// # Safety
+    /// `write` fails, or queues work that reads no item, and writes as many as it tells the tally.
+    pub(crate) unsafe fn written_by(
+        gpu: &Gpu,
+        (most, extent): (usize, Extent),
+        write: impl FnOnce(SliceMut<'_, T>, Tally<'_>) -> Result<()>,
+    ) -> Result<Self> {
+        // SAFETY: the items past the count are never shown.
+        let mut vec = unsafe { Self::unwritten(gpu, most)? };
+        if extent == Extent::Exact {
+            write(vec.as_slice_mut(), Tally::CHECK)?;
+        } else {
+            vec.count = Some(Scalar::required(gpu, |count| write(vec.as_slice_mut(), Tally::new(count)))?);
+        }
+        Ok(vec)
+    }
+
+    /// How many items it has. If that is on the device, it waits.
+    ///
+    /// # Panics
+    /// If it would have to wait for work that is being captured.
     pub fn len(&self) -> usize {
-        self.len
+        self.as_slice().len()
     }
 
-    /// Whether it has none.
+    /// Whether it has none. It may wait, as `len` does.
     pub fn is_empty(&self) -> bool {
-        self.len == 0
+        self.len() == 0
+    }
+
+    /// How many items it has, without waiting.
+    pub fn length(&self) -> Length<'_> {
+        self.count.as_ref().map_or(self.most.into(), |count| Length::from(count).within(0, self.most))
+    }
+
+    /// Waits for a length that is on the device, and keeps it on the host from then on. Returns it.
+    pub fn settle(&mut self) -> Result<usize> {
+        if let Some(count) = &self.count {
+            self.truncate(count.get()?);
+        }
+        self.count = None;
+        Ok(self.most)
     }
 
     /// Keeps at most the first `len` items. It frees no memory.
     pub fn truncate(&mut self, len: usize) {
-        self.len = self.len.min(len);
+        self.most = self.most.min(len);
     }
 
     /// A shared view of part of it.
@@ -75,7 +137,17 @@ impl<T: Item> DeviceVec<T> {
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> SliceMut<'_, T> {
         let part = self.slice(range);
         // SAFETY: the items are this buffer's, which is borrowed exclusively.
-        unsafe { SliceMut::from_raw_parts(part.address(0), part.len(), part.owner()) }
+        unsafe { SliceMut::from_raw_parts(part.address(0), part.length(), part.owner()) }
+    }
+
+    /// A view of the first `len` items, as for [`Slice::take`].
+    #[track_caller]
+    pub fn take<'a>(&'a self, len: impl Into<Length<'a>>) -> Slice<'a, T> {
+        self.as_slice().take(len)
+    }
+
+    pub(crate) fn into_memory(self) -> Memory {
+        self.memory
     }
 }
 
@@ -84,7 +156,7 @@ impl<T: Item> AsSlice for DeviceVec<T> {
 
     fn as_slice(&self) -> Slice<'_, T> {
         // SAFETY: the items are this buffer's, which is borrowed.
-        unsafe { Slice::from_raw_parts(self.memory.start(), self.len, &self.gpu) }
+        unsafe { Slice::from_raw_parts(self.memory.start(), self.length(), self.memory.owner()) }
     }
 }
 
@@ -108,6 +180,7 @@ impl<'a, T: Item> From<&'a mut DeviceVec<T>> for SliceMut<'a, T> {
 
 impl<T> fmt::Debug for DeviceVec<T> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("DeviceVec").field("len", &self.len).finish_non_exhaustive()
+        let field = if self.count.is_some() { "most" } else { "len" };
+        formatter.debug_struct("DeviceVec").field(field, &self.most).finish_non_exhaustive()
     }
 }

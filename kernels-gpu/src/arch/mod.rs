@@ -59,6 +59,11 @@ pub trait Address: Copy {
 #[derive(Clone, Copy, Debug)]
 pub struct Global(pub *mut u8);
 
+impl Global {
+    /// Points nowhere.
+    pub const NULL: Self = Self(core::ptr::null_mut());
+}
+
 // SAFETY: it is only an address; every access through it is unsafe.
 unsafe impl Send for Global {}
 // SAFETY: as for `Send`.

@@ -61,6 +61,11 @@ impl<'k, S: Source, T: Copy> Tile<'k, S, T> {
         (self.block.threads() * self.run) as usize
     }
 
+    #[inline(always)]
+    pub(crate) fn source_len(&self) -> usize {
+        self.source.len()
+    }
+
     /// Starts moving into the cache what a load would read from `start` on.
     #[inline(always)]
     pub fn prefetch(&self, start: usize) {

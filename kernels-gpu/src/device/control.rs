@@ -5,12 +5,12 @@
 
 use crate::{
     Argument,
-    arch::{self, Address, Atomic, Global, LANES, Scope, Tagged},
+    arch::{self, Address, Atomic, Global, Scope, Tagged},
     block::Block,
     chunk::{self, Chunk},
     warp::Warp,
 };
-use core::{marker::PhantomData, sync::atomic::Ordering::Relaxed};
+use core::{marker::PhantomData, ops::Range, sync::atomic::Ordering::Relaxed};
 
 /// Byte offsets. The tag has a cache line of its own, since it is only read while the counters are written all the
 /// time.
@@ -24,19 +24,14 @@ const BOARD: usize = 256;
 pub struct Control(Global);
 
 impl Control {
-    /// How many launches one region serves. After that its tags would repeat.
-    pub const MAX_LAUNCHES: u32 = u32::MAX - 1;
+    /// Where a region keeps its tag.
+    pub const TAG: Range<usize> = TAG..BOARD;
 
-    /// What a new region starts with: no ticket drawn, and a tag that the zeroes after it do not carry.
-    pub const HEADER: [u8; BOARD] = {
-        let mut header = [0; BOARD];
-        let mut lane = 0;
-        while lane < LANES as usize {
-            header[TAG + 4 * lane] = 1;
-            lane += 1;
-        }
-        header
-    };
+    /// A new region is zeroes, but for this byte all over its tag.
+    pub const FIRST_TAG_BYTE: u8 = 1;
+
+    /// How many launches a new region serves. After that its tags would repeat.
+    pub const MAX_LAUNCHES: u32 = u32::MAX - u32::from_ne_bytes([Self::FIRST_TAG_BYTE; 4]);
 
     /// The size of a region that has room for `words` tagged words.
     pub const fn bytes(words: usize) -> usize {
@@ -46,8 +41,8 @@ impl Control {
     /// The region at `start`.
     ///
     /// # Safety
-    /// It began as `HEADER` and zeroes, has since served fewer than `MAX_LAUNCHES` launches and nothing else, one at a
-    /// time, and is as large as the kernel that gets it asks.
+    /// Since it was new it has served fewer than `MAX_LAUNCHES` launches and nothing else, one at a time, and it is as
+    /// large as the kernel that gets it asks.
     pub unsafe fn new(start: Global) -> Self {
         Self(start)
     }

@@ -23,7 +23,7 @@ use crate::{
 pub struct Tiling {
     /// Rows in a [`Tile`], whose shared memory the launch has.
     pub rows: u32,
-    /// How many tiles cover the source, below 2<sup>31</sup>. An empty source has one.
+    /// How many tiles cover the source at its longest, below 2<sup>31</sup>. An empty source has one.
     pub tiles: u32,
     /// How many tiles ahead of its own a block prefetches. The loads then hit the cache, and none holds up its
     /// successors.
@@ -38,6 +38,7 @@ pub struct Chain<'k, T, Wide = T> {
     tiling: Tiling,
     launch: Launch,
     totals: Board<T>,
+    /// Also set in a block that a short source leaves with nothing to do.
     has_started: bool,
     /// How many groups this block has seen, and their total.
     groups: u32,
@@ -61,9 +62,12 @@ impl<'k, T: Copy, Wide: Copy + From<T>> Chain<'k, T, Wide> {
 
     /// # Safety
     /// Every block starts one, and calls `next` and `prefix` in turn until `next` returns `None`. The tiling is as its
-    /// fields say, and a lone tile has a lone block.
+    /// fields say.
     #[inline(always)]
-    pub(super) unsafe fn start<I: Copy>(block: Block<'k>, tiling: Tiling, tile: &Tile<'k, impl Source, I>) -> Self {
+    pub(super) unsafe fn start<I: Copy>(block: Block<'k>, mut tiling: Tiling, tile: &Tile<'k, impl Source, I>) -> Self {
+        if tile.source_len() <= (tiling.tiles as usize - 1) * tile.full_len() {
+            tiling.tiles = tile.source_len().div_ceil(tile.full_len().max(1)).max(1) as u32;
+        }
         if tiling.tiles > 1 {
             // The blocks will draw these tiles in some order, so fetching can begin before the tickets arrive.
             tile.prefetch(block.index() as usize * tile.full_len());
@@ -71,7 +75,7 @@ impl<'k, T: Copy, Wide: Copy + From<T>> Chain<'k, T, Wide> {
         let launch = tiling.control.join(block);
         // SAFETY: the caller's promise.
         let totals = unsafe { launch.board(tiling.tiles as usize) };
-        Self { block, tiling, launch, totals, has_started: false, groups: 0, running: None }
+        Self { block, tiling, launch, totals, has_started: block.index() >= tiling.tiles, groups: 0, running: None }
     }
 
     /// This block's next tile, if any is left.
@@ -79,8 +83,8 @@ impl<'k, T: Copy, Wide: Copy + From<T>> Chain<'k, T, Wide> {
     pub(super) fn next<I: Copy>(&mut self, tile: &Tile<'k, impl Source, I>) -> Option<Turn> {
         let (Tiling { tiles, lookahead, .. }, blocks) = (self.tiling, self.block.blocks());
         // With a block for each tile, none comes back for more. Otherwise each draws one ticket too many.
-        let last_ticket = if tiles == blocks { tiles - 1 } else { tiles + blocks - 1 };
-        if core::mem::replace(&mut self.has_started, true) && tiles == blocks {
+        let last_ticket = if tiles <= blocks { tiles - 1 } else { tiles + blocks - 1 };
+        if core::mem::replace(&mut self.has_started, true) && tiles <= blocks {
             return None;
         }
         let mut index = 0;

@@ -23,7 +23,7 @@ pub use find::Find;
 pub use gather::Gather;
 pub use look_back::{Chain, Tiling};
 pub use offsets::{ClampedSum, Offset, OffsetsSink, UniformSize};
-pub use outcome::{Fault, Initial, Outcome, Report};
+pub use outcome::{Initial, Outcome, Report, Tally};
 pub use reduce::Reduce;
 pub use scan::{Scan, ScanKind};
 pub use select::Select;

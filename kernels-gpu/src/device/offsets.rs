@@ -1,7 +1,7 @@
 //! Random segment offsets, as an exclusive scan: a source of sizes, an operator that cannot overflow, and a sink that
 //! ends the output where the total is reached.
 
-use super::Outcome;
+use super::Tally;
 use crate::{
     Argument, Item,
     chunk::Chunk,
@@ -94,7 +94,7 @@ pub struct OffsetsSink<'a, T> {
     pub total: T,
     /// The greatest size.
     pub max: T,
-    pub len: Outcome<'a, usize>,
+    pub tally: Tally<'a>,
 }
 
 impl<T: Offset> OffsetsSink<'_, T> {
@@ -102,7 +102,7 @@ impl<T: Offset> OffsetsSink<'_, T> {
     #[inline(always)]
     unsafe fn write_near_end(&self, first: usize, starts: Chunk<T>, len: usize) {
         let put = |index: usize, offset: T| {
-            if index < self.offsets.len() {
+            if index < Sink::len(&self.offsets) {
                 // SAFETY: there is room, and one thread has each index.
                 unsafe { self.offsets.write(index, Chunk::of(offset), 1) }
             }
@@ -123,7 +123,7 @@ impl<T: Offset> OffsetsSink<'_, T> {
         if let Some(end) = end {
             put(end, self.total);
             // SAFETY: only one segment reaches the total.
-            unsafe { self.len.set_count(end + 1, self.offsets.len()) };
+            unsafe { self.tally.set(end + 1, Sink::len(&self.offsets)) };
         }
     }
 }
@@ -147,7 +147,7 @@ unsafe impl<T: Offset> Sink for OffsetsSink<'_, T> {
     unsafe fn write(&self, start: usize, chunk: Chunk<T>, len: usize) {
         // SAFETY: the caller's promise, and the check for room.
         unsafe {
-            if self.total - chunk.get(len - 1).min(self.total) > self.max && start + len <= self.offsets.len() {
+            if self.total - chunk.get(len - 1).min(self.total) > self.max && start + len <= Sink::len(&self.offsets) {
                 chunk.store(self.offsets.as_slice().address(start), len);
             } else {
                 self.write_near_end(start, chunk, len);

@@ -1,4 +1,4 @@
-use super::{Chain, Initial, Outcome, Tiling};
+use super::{Chain, Initial, Outcome, Tally, Tiling};
 use crate::{
     Argument, Fingerprint, Item,
     block::{Block, Tile},
@@ -35,7 +35,8 @@ pub struct Scan<'a, S: Source, K, Op> {
     pub op: Op,
     pub kind: ScanKind,
     pub initial: Initial<'a, S::Item>,
-    pub total: Option<Outcome<'a, S::Item>>,
+    pub total: Outcome<'a, S::Item>,
+    pub tally: Tally<'a>,
     pub tiling: Tiling,
 }
 
@@ -85,9 +86,10 @@ impl<S: Source, K: Sink<Item = S::Item>, Op> Scan<'_, S, K, Op> {
         if let (ScanKind::Offsets, Some(total)) = (self.kind, total) {
             self.sink.set(block, self.source.len(), total);
         }
-        if let Some(outcome) = &self.total {
-            // SAFETY: only thread 0 of the last tile comes here.
-            unsafe { outcome.set(total) };
+        // SAFETY: only thread 0 of the last tile comes here.
+        unsafe {
+            self.tally.set(self.source.len() + usize::from(self.kind == ScanKind::Offsets), self.sink.len());
+            self.total.set(total);
         }
     }
 }

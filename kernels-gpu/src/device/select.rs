@@ -1,4 +1,4 @@
-use super::{Chain, Outcome, Tiling};
+use super::{Chain, Tally, Tiling};
 use crate::{
     Argument,
     block::{Block, Tile},
@@ -16,7 +16,7 @@ use crate::{
 pub struct Select<'a, S, K> {
     pub source: S,
     pub sink: K,
-    pub count: Outcome<'a, usize>,
+    pub tally: Tally<'a>,
     pub tiling: Tiling,
 }
 
@@ -40,7 +40,7 @@ unsafe impl<S: Source<Item = Option<K::Item>>, K: Sink> Kernel for Select<'_, S,
 
             if turn.is_last && block.thread() == 0 {
                 // SAFETY: only this thread comes here.
-                unsafe { self.count.set_count(kept_before + kept as usize, sink.len()) };
+                unsafe { self.tally.set(kept_before + kept as usize, sink.len()) };
             }
         }
     }

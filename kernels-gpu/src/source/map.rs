@@ -1,5 +1,5 @@
 use super::{Footprint, Source, Stage};
-use crate::{Argument, arch::SharedAddress, ops::UnaryOp, warp::Warp};
+use crate::{Argument, Extent, arch::SharedAddress, ops::UnaryOp, warp::Warp};
 
 /// A source whose items are a function of another's.
 #[derive(Argument, Clone, Copy)]
@@ -26,8 +26,8 @@ unsafe impl<S: Source, F: UnaryOp<S::Item, Output: Copy> + Argument> Source for 
         self.source.len()
     }
 
-    fn mismatch(&self) -> Option<(usize, usize)> {
-        self.source.mismatch()
+    fn extent(&self) -> Extent {
+        self.source.extent()
     }
 
     #[inline(always)]

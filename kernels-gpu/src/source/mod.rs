@@ -4,6 +4,7 @@ mod generated;
 mod map;
 mod slice;
 mod staging;
+mod take;
 mod unique;
 mod zip;
 
@@ -12,12 +13,13 @@ pub use map::Map;
 pub use slice::Slice;
 #[doc(hidden)]
 pub use staging::{Footprint, Stage};
+pub use take::Take;
 #[doc(hidden)]
 pub use unique::RunStarts;
 pub use zip::Zip;
 
 use crate::{
-    Argument,
+    Argument, Extent,
     arch::SharedAddress,
     block::Block,
     chunk::{Chunk, chunk_len},
@@ -41,7 +43,7 @@ pub unsafe trait Source: Argument + Copy {
     #[doc(hidden)]
     const FOOTPRINT: Footprint;
 
-    /// How many items it has.
+    /// How many items it has. Where that is [on the device](crate::Length), the host gets the most that it can be.
     fn len(&self) -> usize;
 
     /// Whether it has none.
@@ -56,10 +58,10 @@ pub unsafe trait Source: Argument + Copy {
         self.len().saturating_sub(start).min(len as usize) as u32
     }
 
-    /// The lengths of two parts that should be equally long and are not.
+    /// What `len` is worth on the host.
     #[doc(hidden)]
-    fn mismatch(&self) -> Option<(usize, usize)> {
-        None
+    fn extent(&self) -> Extent {
+        Extent::Exact
     }
 
     /// Starts copying the memory behind `len` items from `start` on to a stage. The whole warp calls it alike.

@@ -1,20 +1,21 @@
 use super::{Footprint, Source, Stage};
 use crate::{
-    Access, Argument, Buffer, Fingerprint, Item, MAX_ITEM_BYTES, Owner,
+    Access, Argument, Buffer, Extent, Faults, Fingerprint, Item, Length, MAX_ITEM_BYTES, Owner,
     arch::{self, Address, Global, SharedAddress, VECTOR_BYTES},
     chunk::Chunk,
     warp::Warp,
 };
 use core::{
+    any::TypeId,
     marker::PhantomData,
     ops::{Bound, RangeBounds},
 };
 
-/// A borrowed view of items in device memory, like `&[T]`.
+/// A borrowed view of items in device memory, like `&[T]`. Its length may be [on the device](Length).
 #[derive(Clone, Copy)]
 pub struct Slice<'a, T> {
     start: Global,
-    len: usize,
+    len: Length<'a>,
     owner: Owner<'a>,
     items: PhantomData<&'a [T]>,
 }
@@ -25,24 +26,53 @@ impl<'a, T: Item> Slice<'a, T> {
     /// # Safety
     /// They are valid, aligned, and lie in `owner`'s allocation, and for `'a` no mutable view of them is in use.
     #[doc(hidden)]
-    pub unsafe fn from_raw_parts(start: Global, len: usize, owner: Owner<'a>) -> Self {
+    pub unsafe fn from_raw_parts(start: Global, len: Length<'a>, owner: Owner<'a>) -> Self {
         const { assert!(matches!(size_of::<T>(), 1..=MAX_ITEM_BYTES), "an item must have 1 to 512 bytes") };
         const { assert!(align_of::<T>() <= 256, "an item's alignment must be at most 256 bytes") };
         Self { start, len, owner, items: PhantomData }
     }
 
-    /// How many items it has.
+    /// How many items it has. If that is on the device, the host waits for it.
+    ///
+    /// # Panics
+    /// If it would have to wait for work that is being captured.
     #[inline(always)]
     pub fn len(&self) -> usize {
+        self.len.get()
+    }
+
+    /// Whether it has none. It may wait, as `len` does.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// How many items it has, without waiting.
+    #[inline(always)]
+    pub fn length(&self) -> Length<'a> {
         self.len
     }
 
-    /// Whether it has none.
-    pub fn is_empty(&self) -> bool {
-        self.len == 0
+    /// The first `len` items, or all if it has fewer. `len` may be a count on the device.
+    ///
+    /// # Panics
+    /// If both that and its own length are on the device. [`IntoSource::take`](super::Take) can do that.
+    #[track_caller]
+    pub fn take(self, len: impl Into<Length<'a>>) -> Self {
+        let len = len.into();
+        assert!(
+            !(len.is_on_device() && self.len.is_on_device()),
+            "a view has room for one count on the device, not two"
+        );
+        let (counted, other) = if len.is_on_device() { (len, self.len) } else { (self.len, len) };
+        Self { len: counted.within(0, other.most()), ..self }
     }
 
-    /// A view of part of it.
+    /// The address of its first item, for other libraries.
+    pub fn as_ptr(&self) -> *const T {
+        self.start.0.cast()
+    }
+
+    /// A view of part of it. If its length is on the device, the part has those items of the range that turn out to exist.
     ///
     /// # Panics
     /// If the range is reversed or runs past the end, as indexing a `&[T]` does.
@@ -53,13 +83,14 @@ impl<'a, T: Item> Slice<'a, T> {
             Bound::Excluded(&before) => before.saturating_add(1),
             Bound::Unbounded => 0,
         };
+        let most = self.len.most();
         let end = match range.end_bound() {
             Bound::Included(&last) => last.saturating_add(1),
             Bound::Excluded(&end) => end,
-            Bound::Unbounded => self.len,
+            Bound::Unbounded => most,
         };
-        assert!(start <= end && end <= self.len, "the range {start}..{end} is not within a view of {} items", self.len);
-        Self { start: self.address(start), len: end - start, ..*self }
+        assert!(start <= end && end <= most, "the range {start}..{end} is not within a view of {most} items");
+        Self { start: self.address(start), len: self.len.within(start, end), ..*self }
     }
 
     #[doc(hidden)]
@@ -77,15 +108,27 @@ impl<'a, T: Item> Slice<'a, T> {
     pub fn owner(&self) -> Owner<'a> {
         self.owner
     }
+
+    #[inline]
+    pub(crate) fn visit_as(&self, access: Access, visitor: &mut dyn FnMut(Buffer<'_>)) {
+        visitor(Buffer { owner: self.owner, access, view: Some((TypeId::of::<T>(), self.start, self.len)) });
+        self.len.visit(visitor);
+    }
 }
 
-// SAFETY: it reports its one buffer.
+// SAFETY: it reports its items and its length.
 unsafe impl<T: Item> Argument for Slice<'_, T> {
     const FINGERPRINT: Fingerprint = Fingerprint::of::<Self>().part::<T>();
 
     #[inline]
     fn visit(&self, visitor: &mut dyn FnMut(Buffer<'_>)) {
-        visitor(Buffer { owner: self.owner, access: Access::Read });
+        self.visit_as(Access::Read, visitor);
+    }
+
+    #[inline(always)]
+    unsafe fn arrive(&mut self, faults: Faults) {
+        // SAFETY: the caller's promise.
+        unsafe { self.len.arrive(faults) }
     }
 }
 
@@ -97,16 +140,31 @@ unsafe impl<T: Item> Source for Slice<'_, T> {
 
     #[inline(always)]
     fn len(&self) -> usize {
-        self.len
+        self.len.most()
+    }
+
+    fn extent(&self) -> Extent {
+        Extent::of(self.len)
     }
 
     #[inline(always)]
     unsafe fn stage(&self, warp: Warp<'_>, stage: Stage, start: usize, len: u32) -> Option<SharedAddress> {
         let (from, to) = (self.address(start), self.staged_address(stage, start));
         let early = from.misalignment(VECTOR_BYTES);
-        let vectors = (early as u32 + len * size_of::<T>() as u32).div_ceil(VECTOR_BYTES as u32);
-        // SAFETY: allocations are whole vectors, and the stage's margins take what comes with the items.
-        unsafe { arch::start_staging(warp.lane(), from.minus(early), to.minus(early), vectors) };
+        let (from, aligned_to) = (from.minus(early), to.minus(early));
+        let bytes = |items: u32| early as u32 + items * size_of::<T>() as u32;
+        // Whole vectors, unless the last would run past the slice, into memory that may never have been written.
+        let end = bytes(len)
+            .next_multiple_of(VECTOR_BYTES as u32)
+            .min(bytes(self.len_from(start, len + VECTOR_BYTES as u32)));
+        let byte = (end / VECTOR_BYTES as u32 * VECTOR_BYTES as u32 + warp.lane()) as usize;
+        // SAFETY: allocations start at a whole vector, and the stage's margins take what comes with the items.
+        unsafe {
+            arch::start_staging(warp.lane(), from, aligned_to, end / VECTOR_BYTES as u32);
+            if byte < end as usize {
+                aligned_to.plus(byte).store(1, from.plus(byte).load(1));
+            }
+        }
         (early == 0).then_some(to)
     }
 

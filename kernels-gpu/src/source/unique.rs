@@ -1,5 +1,5 @@
 use super::{Footprint, Source, Stage};
-use crate::{Argument, arch::SharedAddress, ops::Compare, warp::Warp};
+use crate::{Argument, Extent, arch::SharedAddress, ops::Compare, warp::Warp};
 
 /// Yields `Some` for each item of a source that starts a run, and `None` for each that equals the one before it.
 #[derive(Argument, Clone, Copy)]
@@ -30,8 +30,8 @@ unsafe impl<S: Source, E: Compare<S::Item> + Argument> Source for RunStarts<S, E
         self.source.len()
     }
 
-    fn mismatch(&self) -> Option<(usize, usize)> {
-        self.source.mismatch()
+    fn extent(&self) -> Extent {
+        self.source.extent()
     }
 
     #[inline(always)]

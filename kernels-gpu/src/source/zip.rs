@@ -1,14 +1,38 @@
 use super::{Footprint, Source, Stage};
-use crate::{Argument, arch::SharedAddress, warp::Warp};
+use crate::{Argument, Buffer, Extent, Fault, Faults, Fingerprint, arch::SharedAddress, warp::Warp};
 
 /// A source of pairs from two others. An algorithm refuses it if their lengths differ.
-#[derive(Argument, Clone, Copy)]
+#[derive(Clone, Copy)]
 pub struct Zip<A, B>(A, B);
 
 impl<A, B> Zip<A, B> {
     /// Pairs the items of `left` and `right` by index.
     pub fn new(left: A, right: B) -> Self {
         Self(left, right)
+    }
+}
+
+// SAFETY: it passes both calls on to both sources.
+unsafe impl<A: Source, B: Source> Argument for Zip<A, B> {
+    const FINGERPRINT: Fingerprint =
+        Fingerprint::of::<Self>().field::<A>(core::mem::offset_of!(Self, 0)).field::<B>(core::mem::offset_of!(Self, 1));
+
+    #[inline]
+    fn visit(&self, visitor: &mut dyn FnMut(Buffer<'_>)) {
+        self.0.visit(visitor);
+        self.1.visit(visitor);
+    }
+
+    #[inline(always)]
+    unsafe fn arrive(&mut self, faults: Faults) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.0.arrive(faults);
+            self.1.arrive(faults);
+            if self.0.len() != self.1.len() {
+                faults.report(Fault::LengthMismatch { left: self.0.len(), right: self.1.len() });
+            }
+        }
     }
 }
 
@@ -23,9 +47,11 @@ unsafe impl<A: Source, B: Source> Source for Zip<A, B> {
         self.0.len().min(self.1.len())
     }
 
-    fn mismatch(&self) -> Option<(usize, usize)> {
-        let lens = (self.0.len(), self.1.len());
-        self.0.mismatch().or(self.1.mismatch()).or((lens.0 != lens.1).then_some(lens))
+    fn extent(&self) -> Extent {
+        match self.0.extent().and(self.1.extent()) {
+            Extent::Exact if self.0.len() != self.1.len() => Extent::Mismatch(self.0.len(), self.1.len()),
+            extent => extent,
+        }
     }
 
     #[inline(always)]

@@ -32,7 +32,12 @@ pub fn backend() -> Arc<dyn Backend> {
 
 /// A `Gpu` with a queue of its own, so that no test sees another's errors.
 pub fn gpu() -> Gpu {
-    Gpu::with_backend(backend())
+    Gpu::with_backend(backend()).unwrap()
+}
+
+/// As [`gpu`], but the emulator runs work as late as it may, which shows a missing wait between streams.
+pub fn deferred_gpu() -> Gpu {
+    if is_emulated() { Emulator { defers_work: true, ..Emulator::default() }.gpu() } else { gpu() }
 }
 
 /// As [`gpu`], but it fails on the emulator.

@@ -4,18 +4,23 @@ mod backend;
 mod child;
 mod guarded;
 mod sweep;
+mod watched;
 
-pub use backend::{backend, gpu, is_emulated, real_gpu, tiny_tiles};
+pub use backend::{backend, deferred_gpu, gpu, is_emulated, real_gpu, tiny_tiles};
 pub use child::in_children;
 pub use guarded::Guarded;
 pub use sweep::{Case, every_offset_pair, sweep};
+pub use watched::watched;
 
 #[cfg(feature = "cuda")]
 pub use backend::cuda;
 
 use fastrand::Rng;
-use std::fmt::Debug;
-use warpfold::{DeviceVec, Gpu, Item};
+use std::{fmt::Debug, sync::Arc};
+use warpfold::{
+    DeviceVec, Gpu, Item,
+    pool::{BuddyPool, CachingPool, DriverPool, MemoryResource},
+};
 use warpfold_tests::items::Sample;
 
 /// What a test returns.
@@ -78,3 +83,18 @@ macro_rules! test_each {
     };
 }
 pub(crate) use test_each;
+
+/// Keeps a real GPU's stream busy for some milliseconds. The emulator needs no help to be late.
+pub fn delay(gpu: &Gpu) -> Outcome {
+    use warpfold::prelude::*;
+    if is_emulated() { Ok(()) } else { counting(0..1u64 << 35).sum(gpu).map(drop) }
+}
+
+/// One of each pool.
+pub fn pools(gpu: &Gpu, cap: usize) -> [(&'static str, Arc<dyn MemoryResource>); 3] {
+    [
+        ("caching", Arc::new(CachingPool::new(gpu).with_cap(cap))),
+        ("buddy", Arc::new(BuddyPool::new(gpu, cap).unwrap())),
+        ("driver", Arc::new(DriverPool::new(gpu).with_cap(cap))),
+    ]
+}

@@ -54,8 +54,23 @@ fn an_output_may_not_alias_an_input() {
         "xs.as_slice().inclusive_scan_into(gpu, Sum, xs.as_slice_mut());",
         "xs.slice(1..).collect_into(gpu, xs.slice_mut(..));",
         "xs.as_slice().select_into(gpu, equal_to(1), &mut *xs);",
+        "let view = xs.slice(1..); xs.slice_mut(..1).copy_from(gpu, view);",
+        "let view = xs.as_slice(); gpu.deliver_to(xs.slice_mut(..1), |gpu| view.sum(gpu));",
+        "gpu.launch_foreign((xs.slice_mut(..1), xs.slice_mut(..1)), |_| ());",
     ];
-    assert_each_refused("aliased", &cases.map(str::to_owned), &["error[E0502]"]);
+    assert_each_refused("aliased", &cases.map(str::to_owned), &["error[E0502]", "error[E0499]"]);
+}
+
+#[test]
+fn nothing_may_be_used_after_what_it_borrows_is_dropped() {
+    let cases = [
+        "let ys = xs.collect(gpu).unwrap(); let view = ys.as_slice(); drop(ys); view.sum(gpu);",
+        "let mut ys = xs.collect(gpu).unwrap(); let mut view = ys.as_slice_mut(); drop(ys); view.fill(gpu, 0);",
+        "let count = Scalar::new(gpu, 1).unwrap(); let view = xs.slice(..).take(&count); drop(count); view.sum(gpu);",
+        "let ys = PinnedVec::<u8>::zeroed(gpu, 1).unwrap(); let items = ys.items().unwrap(); drop(ys); drop(items);",
+        "let ys = DeviceVec::zeroed(gpu, 1).unwrap(); let view = ys.as_slice(); gpu.with_scratch(ys); view.sum(gpu);",
+    ];
+    assert_each_refused("dropped", &cases.map(str::to_owned), &["error[E0505]"]);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! What every stream on one device shares: its primary context, a memory pool, and loaded kernels.
 
 use super::driver::{self, PoolProperties, Status, call};
-use crate::{Error, Result, backend::Device, registry::Image, sync::Lock, tuning::Arch};
+use crate::{Error, Result, backend::Device, pool::MemoryResource, registry::Image, sync::Lock, tuning::Arch};
 use core::{
     ffi::CStr,
     ptr,
@@ -21,13 +21,20 @@ use std::{
     vec,
 };
 
+/// By ordinal.
+static OPEN: LazyLock<Lock<HashMap<u32, Weak<Context>>>> = LazyLock::new(Lock::default);
+
 pub struct Context {
+    pub ordinal: u32,
     /// With the newest build that it can run.
     pub device: Device,
-    pub memory_bytes: usize,
     pub pool: CUmemoryPool,
+    /// What [`Gpu::new`](crate::Gpu::new) gives each of its streams.
+    pub default_memory: Lock<Option<Weak<dyn MemoryResource>>>,
     handle: CUdevice,
-    context: CUcontext,
+    pub context: CUcontext,
+    /// Sets up new modules, so that a first launch waits for nobody's work.
+    setup_stream: CUstream,
     /// Mapped memory, where a kernel that panics leaves its key.
     panicked: *mut u8,
     modules: Lock<HashMap<(u64, Arch), Module>>,
@@ -47,7 +54,6 @@ unsafe impl Sync for Context {}
 impl Context {
     /// The context of a device, which lasts while any stream uses it.
     pub fn shared(ordinal: u32) -> Result<Arc<Self>> {
-        static OPEN: LazyLock<Lock<HashMap<u32, Weak<Context>>>> = LazyLock::new(Lock::default);
         let mut open = OPEN.lock();
         if let Some(context) = open.get(&ordinal).and_then(Weak::upgrade) {
             return Ok(context);
@@ -57,16 +63,32 @@ impl Context {
         Ok(context)
     }
 
+    /// The open context of a device.
+    pub fn with_identity(identity: usize) -> Option<Arc<Self>> {
+        OPEN.lock().values().filter_map(Weak::upgrade).find(|context| context.device.identity == identity)
+    }
+
     fn open(ordinal: u32) -> Result<Self> {
         let (found, device) = find_device(ordinal)?;
-        let (handle, memory_bytes) = (found.as_raw(), found.total_memory().map_err(query_failed)?);
-        let mut context = ptr::null_mut();
+        let (handle, mut context) = (found.as_raw(), ptr::null_mut());
         // SAFETY: each call gets valid handles and places. Once `this` exists, dropping it undoes whatever was done.
         unsafe {
             call!(cuDevicePrimaryCtxRetain(&mut context, handle))?;
             let (pool, panicked, modules) = (ptr::null_mut(), ptr::null_mut(), Lock::default());
-            let mut this = Self { device, memory_bytes, pool, handle, context, panicked, modules };
+            let mut this = Self {
+                ordinal,
+                device,
+                pool,
+                default_memory: Lock::default(),
+                handle,
+                context,
+                setup_stream: ptr::null_mut(),
+                panicked,
+                modules,
+            };
+            this.device.identity = context.addr();
             this.bind()?;
+            call!(cuStreamCreate(&mut this.setup_stream, driver::STREAM_NON_BLOCKING))?;
             call!(cuMemPoolCreate(&mut this.pool, &PoolProperties::on(handle)))?;
             // By default a pool returns its memory at every wait, which makes the next allocation take milliseconds.
             call!(cuMemPoolSetAttribute(this.pool, driver::POOL_RELEASE_THRESHOLD, &u64::MAX))?;
@@ -75,8 +97,12 @@ impl Context {
         }
     }
 
-    /// Makes the context current on this thread.
-    pub fn bind(&self) -> Result<()> {
+    /// Makes driver calls with the context current on this thread.
+    pub fn bound<T>(&self, calls: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.bind().and_then(|()| calls()).map_err(|error| self.explain(error))
+    }
+
+    fn bind(&self) -> Result<()> {
         let mut current = ptr::null_mut();
         // SAFETY: the place is valid, and the context is retained.
         unsafe {
@@ -90,14 +116,17 @@ impl Context {
         let mut start = ptr::null_mut();
         // SAFETY: on success `start` has that many bytes.
         unsafe {
-            call!(cuMemHostAlloc(&mut start, bytes, driver::HOST_ALLOC_PORTABLE_AND_MAPPED))?;
+            match driver::cuMemHostAlloc(&mut start, bytes, driver::HOST_ALLOC_PORTABLE_AND_MAPPED) {
+                Status::OUT_OF_MEMORY => return Err(Error::OutOfMemory { bytes: bytes as u128 }),
+                status => status.check("cuMemHostAlloc")?,
+            }
             start.write_bytes(0, bytes);
         }
         Ok(start)
     }
 
     /// A panic ends its launch with a trap, after which every call fails. This names the real cause.
-    pub fn explain(&self, error: Error) -> Error {
+    fn explain(&self, error: Error) -> Error {
         // SAFETY: the memory is mapped, aligned, and written only atomically.
         let key = unsafe { AtomicU64::from_ptr(self.panicked.cast()) }.load(Acquire);
         match self.modules.lock().iter().find(|((loaded, _), _)| *loaded == key) {
@@ -111,7 +140,7 @@ impl Context {
     }
 
     /// A kernel's function, loaded on first use. The context is bound.
-    pub fn function(&self, image: Image, arch: Arch, stream: CUstream) -> Result<CUfunction> {
+    pub fn function(&self, image: Image, arch: Arch) -> Result<CUfunction> {
         if let Some(module) = self.modules.lock().get(&(image.key, arch)) {
             return Ok(module.function);
         }
@@ -119,9 +148,8 @@ impl Context {
         let ptx = image.ptx();
         let (handle, can_panic) = (compile(image.kernel, &ptx)?, ptx.contains("warpfold_panic"));
         // SAFETY: the module was just loaded, and nothing has run from it.
-        let function = unsafe {
-            self.prepare(handle, image, can_panic, stream).inspect_err(|_| _ = driver::cuModuleUnload(handle))?
-        };
+        let function =
+            unsafe { self.prepare(handle, image, can_panic).inspect_err(|_| _ = driver::cuModuleUnload(handle))? };
         let mut modules = self.modules.lock();
         let module = modules.entry((image.key, arch)).or_insert(Module { handle, function, kernel: image.kernel });
         if module.handle != handle {
@@ -131,7 +159,7 @@ impl Context {
         Ok(module.function)
     }
 
-    unsafe fn prepare(&self, module: CUmodule, image: Image, can_panic: bool, stream: CUstream) -> Result<CUfunction> {
+    unsafe fn prepare(&self, module: CUmodule, image: Image, can_panic: bool) -> Result<CUfunction> {
         let entry = CString::new(image.entry).expect("an entry's name has no NUL");
         let (mut function, mut record) = (ptr::null_mut(), ptr::null_mut());
         // SAFETY: each call gets valid handles and places. The builder gives the panic record two `u64`s.
@@ -145,8 +173,8 @@ impl Context {
             if can_panic {
                 call!(cuModuleGetGlobal_v2(&mut record, ptr::null_mut(), module, c"warpfold_panic".as_ptr()))?;
                 let contents = [self.panicked.addr() as u64, image.key];
-                call!(cuMemcpyHtoDAsync_v2(record, contents.as_ptr().cast(), size_of_val(&contents), stream))?;
-                call!(cuStreamSynchronize(stream))?;
+                call!(cuMemcpyAsync(record, contents.as_ptr().cast(), size_of_val(&contents), self.setup_stream))?;
+                call!(cuStreamSynchronize(self.setup_stream))?;
             }
         }
         Ok(function)
@@ -161,6 +189,9 @@ impl Drop for Context {
                 self.modules.lock().values().for_each(|module| _ = driver::cuModuleUnload(module.handle));
                 if !self.panicked.is_null() {
                     _ = driver::cuMemFreeHost(self.panicked);
+                }
+                if !self.setup_stream.is_null() {
+                    _ = driver::cuStreamDestroy_v2(self.setup_stream);
                 }
                 if !self.pool.is_null() {
                     _ = driver::cuMemPoolDestroy(self.pool);
@@ -219,7 +250,8 @@ fn find_device(ordinal: u32) -> Result<(cust::device::Device, Device)> {
     // SAFETY: the place is valid.
     unsafe { call!(cuDeviceGetAttribute(&mut shared_bytes, driver::DEVICE_MAX_SHARED_BYTES_OPT_IN, found.as_raw()))? };
     let multiprocessors = attribute(DeviceAttribute::MultiprocessorCount)? as u32;
-    Ok((found, Device { name, arch, multiprocessors, shared_bytes: shared_bytes as usize }))
+    let (shared_bytes, memory_bytes) = (shared_bytes as usize, found.total_memory().map_err(query_failed)?);
+    Ok((found, Device { name, identity: 0, arch, multiprocessors, shared_bytes, memory_bytes }))
 }
 
 fn query_failed(error: CudaError) -> Error {

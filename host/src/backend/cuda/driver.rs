@@ -6,7 +6,10 @@ use core::{
     ffi::{CStr, c_char, c_int, c_uint, c_void},
     ptr,
 };
-use cust::sys::{CUcontext, CUdevice, CUfunction, CUmemoryPool, CUmodule, CUstream};
+use cust::sys::{
+    CUDA_KERNEL_NODE_PARAMS, CUDA_MEMCPY3D, CUDA_MEMSET_NODE_PARAMS, CUcontext, CUdevice, CUevent, CUfunction, CUgraph,
+    CUgraphExec, CUgraphNode, CUmemoryPool, CUmodule, CUstream,
+};
 use std::{format, string::String};
 
 /// A `CUresult`, as the integer that it is.
@@ -18,10 +21,15 @@ pub struct Status(c_int);
 impl Status {
     pub const SUCCESS: Self = Self(0);
     pub const OUT_OF_MEMORY: Self = Self(2);
-    pub const NOT_READY: Self = Self(600);
+    const NOT_READY: Self = Self(600);
 
     pub fn check(self, call: &'static str) -> Result<()> {
         if self == Self::SUCCESS { Ok(()) } else { Err(Error::Driver { call, status: self.describe() }) }
+    }
+
+    /// The answer to a query.
+    pub fn is_ready(self, call: &'static str) -> Result<bool> {
+        if self == Self::NOT_READY { Ok(false) } else { self.check(call).map(|()| true) }
     }
 
     /// An invalid image, none for this GPU, invalid PTX, no compiler, too new a PTX, compiling disabled, invalid
@@ -51,7 +59,12 @@ pub(super) use call;
 
 pub const STREAM_NON_BLOCKING: c_uint = 1;
 pub const HOST_ALLOC_PORTABLE_AND_MAPPED: c_uint = 1 | 2;
+pub const STREAM_PER_THREAD: usize = 2;
+pub const EVENT_WITHOUT_TIMING: c_uint = 2;
+pub const POINTER_CONTEXT: c_int = 1;
+pub const POINTER_DEVICE_ORDINAL: c_int = 9;
 pub const POOL_RELEASE_THRESHOLD: c_int = 4;
+pub const POOL_RESERVED_BYTES: c_int = 5;
 pub const FUNCTION_MAX_DYNAMIC_SHARED_BYTES: c_int = 8;
 pub const DEVICE_MAX_SHARED_BYTES_OPT_IN: c_int = 97;
 pub const JIT_ERROR_LOG: c_int = 5;
@@ -88,18 +101,56 @@ unsafe extern "C" {
     pub fn cuStreamDestroy_v2(stream: CUstream) -> Status;
     pub fn cuStreamQuery(stream: CUstream) -> Status;
     pub fn cuStreamSynchronize(stream: CUstream) -> Status;
+    pub fn cuStreamGetCtx(stream: CUstream, context: *mut CUcontext) -> Status;
+    pub fn cuStreamWaitEvent(stream: CUstream, event: CUevent, flags: c_uint) -> Status;
+
+    pub fn cuEventCreate(event: *mut CUevent, flags: c_uint) -> Status;
+    pub fn cuEventDestroy_v2(event: CUevent) -> Status;
+    pub fn cuEventRecord(event: CUevent, stream: CUstream) -> Status;
+    pub fn cuEventQuery(event: CUevent) -> Status;
+    pub fn cuEventSynchronize(event: CUevent) -> Status;
+
+    pub fn cuGraphCreate(graph: *mut CUgraph, flags: c_uint) -> Status;
+    pub fn cuGraphDestroy(graph: CUgraph) -> Status;
+    pub fn cuGraphAddKernelNode(
+        node: *mut CUgraphNode,
+        graph: CUgraph,
+        after: *const CUgraphNode,
+        count: usize,
+        launch: *const CUDA_KERNEL_NODE_PARAMS,
+    ) -> Status;
+    pub fn cuGraphAddMemsetNode(
+        node: *mut CUgraphNode,
+        graph: CUgraph,
+        after: *const CUgraphNode,
+        count: usize,
+        set: *const CUDA_MEMSET_NODE_PARAMS,
+        context: CUcontext,
+    ) -> Status;
+    pub fn cuGraphAddMemcpyNode(
+        node: *mut CUgraphNode,
+        graph: CUgraph,
+        after: *const CUgraphNode,
+        count: usize,
+        copy: *const CUDA_MEMCPY3D,
+        context: CUcontext,
+    ) -> Status;
+    pub fn cuGraphInstantiateWithFlags(executable: *mut CUgraphExec, graph: CUgraph, flags: u64) -> Status;
+    pub fn cuGraphExecDestroy(executable: CUgraphExec) -> Status;
+    pub fn cuGraphLaunch(executable: CUgraphExec, stream: CUstream) -> Status;
 
     pub fn cuMemPoolCreate(pool: *mut CUmemoryPool, properties: *const PoolProperties) -> Status;
     pub fn cuMemPoolDestroy(pool: CUmemoryPool) -> Status;
     pub fn cuMemPoolSetAttribute(pool: CUmemoryPool, attribute: c_int, value: *const u64) -> Status;
+    pub fn cuMemPoolGetAttribute(pool: CUmemoryPool, attribute: c_int, value: *mut u64) -> Status;
     pub fn cuMemPoolTrimTo(pool: CUmemoryPool, keep_bytes: usize) -> Status;
     pub fn cuMemAllocFromPoolAsync(start: *mut *mut u8, bytes: usize, pool: CUmemoryPool, stream: CUstream) -> Status;
     pub fn cuMemFreeAsync(start: *mut u8, stream: CUstream) -> Status;
     pub fn cuMemHostAlloc(start: *mut *mut u8, bytes: usize, flags: c_uint) -> Status;
     pub fn cuMemFreeHost(start: *mut u8) -> Status;
     pub fn cuMemsetD8Async(start: *mut u8, value: u8, bytes: usize, stream: CUstream) -> Status;
-    pub fn cuMemcpyHtoDAsync_v2(device: *mut u8, host: *const u8, bytes: usize, stream: CUstream) -> Status;
-    pub fn cuMemcpyDtoHAsync_v2(host: *mut u8, device: *const u8, bytes: usize, stream: CUstream) -> Status;
+    pub fn cuMemcpyAsync(to: *mut u8, from: *const u8, bytes: usize, stream: CUstream) -> Status;
+    pub fn cuPointerGetAttribute(value: *mut c_void, attribute: c_int, address: *const u8) -> Status;
 
     pub fn cuModuleLoadDataEx(
         module: *mut CUmodule,

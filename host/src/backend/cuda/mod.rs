@@ -2,22 +2,34 @@
 
 mod context;
 mod driver;
+mod event;
+mod foreign;
+mod graph;
 
-use super::{Backend, Device, Launch};
-use crate::{Error, Fingerprint, Result, sync::Lock, tuning::Arch};
+use super::{Backend, Command, Device, Event, Executable, Launch};
+use crate::{Error, Faults, Fingerprint, Gpu, Result, sync::Lock, tuning::Arch};
 use context::Context;
-use core::{ffi::c_void, ptr};
+use core::{any::Any, ffi::c_void, ptr};
 use cust::sys::{CUfunction, CUstream};
 use driver::{Status, call};
-use std::{collections::BTreeMap, format, sync::Arc};
+use event::CudaEvent;
+use graph::CudaGraph;
+use std::{
+    boxed::Box,
+    collections::BTreeMap,
+    format,
+    sync::{Arc, Weak},
+};
 
-/// A stream of its own in a device's primary context. Each call makes that context current on its thread.
+/// A stream in a device's primary context. Each call makes that context current on its thread.
 pub struct Cuda {
-    context: Arc<Context>,
     device: Device,
     stream: CUstream,
+    /// Whatever keeps the stream alive, if it is another library's.
+    foreign_owner: Option<Box<dyn Any + Send + Sync>>,
     /// By the address and length of a kernel's name, so that a launch need not hash the name.
     functions: Lock<BTreeMap<(usize, usize, Fingerprint), CUfunction>>,
+    context: Arc<Context>,
 }
 
 // SAFETY: the driver's handles may be used from any thread on which their context is current.
@@ -26,16 +38,25 @@ unsafe impl Send for Cuda {}
 unsafe impl Sync for Cuda {}
 
 impl Cuda {
-    /// Opens the device with this ordinal, with the newest build of the kernels that it can run.
+    /// Opens a stream on the device with this ordinal, with the newest build of the kernels that it can run.
     pub fn new(ordinal: u32) -> Result<Self> {
-        let context = Context::shared(ordinal)?;
+        Self::in_context(Context::shared(ordinal)?)
+    }
+
+    pub(crate) fn open(ordinal: u32) -> Result<Gpu> {
+        let cuda = Self::new(ordinal)?;
+        let (context, gpu) = (cuda.context.clone(), Gpu::with_backend(Arc::new(cuda))?);
+        let mut shared = context.default_memory.lock();
+        let memory = shared.as_ref().and_then(Weak::upgrade).unwrap_or_else(|| gpu.memory().clone());
+        *shared = Some(Arc::downgrade(&memory));
+        Ok(gpu.with_memory(memory))
+    }
+
+    fn in_context(context: Arc<Context>) -> Result<Self> {
         let mut stream = ptr::null_mut();
-        context.bind()?;
         // SAFETY: the place is valid.
-        unsafe {
-            call!(cuStreamCreate(&mut stream, driver::STREAM_NON_BLOCKING)).map_err(|error| context.explain(error))?
-        };
-        Ok(Self { device: context.device.clone(), context, stream, functions: Lock::default() })
+        context.bound(|| unsafe { call!(cuStreamCreate(&mut stream, driver::STREAM_NON_BLOCKING)) })?;
+        Ok(Self { device: context.device.clone(), stream, foreign_owner: None, functions: Lock::default(), context })
     }
 
     /// Runs the kernels built for `arch`, which may be older than the device.
@@ -48,7 +69,7 @@ impl Cuda {
         Ok(self)
     }
 
-    /// The `CUstream`, for recording events around warpfold's work.
+    /// The `CUstream`, for other libraries.
     pub fn stream(&self) -> *mut c_void {
         self.stream.cast()
     }
@@ -56,19 +77,15 @@ impl Cuda {
     /// Has the driver compile a PTX module, and reports what it says. Nothing is run.
     pub fn check_ptx(&self, name: &str, ptx: &str) -> Result<()> {
         // SAFETY: nothing uses the module.
-        self.bound(|| unsafe { call!(cuModuleUnload(context::compile(name, ptx)?)) })
+        self.context.bound(|| unsafe { call!(cuModuleUnload(context::compile(name, ptx)?)) })
     }
 
-    fn bound<T>(&self, calls: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.context.bind().and_then(|()| calls()).map_err(|error| self.context.explain(error))
-    }
-
-    fn function(&self, launch: &Launch<'_>) -> Result<CUfunction> {
+    fn function(&self, launch: &Launch) -> Result<CUfunction> {
         let identity = (launch.name.as_ptr().addr(), launch.name.len(), launch.fingerprint);
         if let Some(&function) = self.functions.lock().get(&identity) {
             return Ok(function);
         }
-        let function = self.context.function(launch.image(self.device.arch)?, self.device.arch, self.stream)?;
+        let function = self.context.function(launch.image(self.device.arch)?, self.device.arch)?;
         self.functions.lock().insert(identity, function);
         Ok(function)
     }
@@ -81,13 +98,14 @@ unsafe impl Backend for Cuda {
         &self.device
     }
 
+    fn new_stream(&self) -> Result<Arc<dyn Backend>> {
+        Ok(Arc::new(Self::in_context(self.context.clone())?.with_arch(self.device.arch)?))
+    }
+
     fn allocate(&self, bytes: usize) -> Result<*mut u8> {
         let out_of_memory = Error::OutOfMemory { bytes: bytes as u128 };
-        if bytes > self.context.memory_bytes {
-            return Err(out_of_memory);
-        }
         let (pool, mut start) = (self.context.pool, ptr::null_mut());
-        self.bound(|| unsafe {
+        self.context.bound(|| unsafe {
             let mut status = driver::cuMemAllocFromPoolAsync(&mut start, bytes, pool, self.stream);
             if status == Status::OUT_OF_MEMORY {
                 // Queued frees, and what the pool has cached, may be enough.
@@ -102,62 +120,79 @@ unsafe impl Backend for Cuda {
 
     unsafe fn free(&self, start: *mut u8, _bytes: usize) {
         // It fails only in a lost context, whose memory is gone anyway.
-        _ = self.bound(|| unsafe { call!(cuMemFreeAsync(start, self.stream)) });
+        _ = self.context.bound(|| unsafe { call!(cuMemFreeAsync(start, self.stream)) });
+    }
+
+    fn reserved_bytes(&self) -> usize {
+        let mut bytes = 0;
+        // It fails only in a lost context, which has none.
+        _ = self.context.bound(|| unsafe {
+            call!(cuMemPoolGetAttribute(self.context.pool, driver::POOL_RESERVED_BYTES, &mut bytes))
+        });
+        bytes as usize
+    }
+
+    fn trim(&self, keep_bytes: usize) -> Result<()> {
+        // The driver keeps a block until the host has seen its free done.
+        self.wait()?;
+        self.context.bound(|| unsafe { call!(cuMemPoolTrimTo(self.context.pool, keep_bytes)) })
     }
 
     fn allocate_mapped(&self, bytes: usize) -> Result<*mut u8> {
-        self.bound(|| self.context.allocate_mapped(bytes))
+        self.context.bound(|| self.context.allocate_mapped(bytes))
     }
 
     unsafe fn free_mapped(&self, start: *mut u8, _bytes: usize) {
-        _ = self.wait().and_then(|()| unsafe { call!(cuMemFreeHost(start)) });
+        _ = self.context.bound(|| unsafe { call!(cuMemFreeHost(start)) });
     }
 
-    unsafe fn zero(&self, start: *mut u8, bytes: usize) -> Result<()> {
-        self.bound(|| unsafe { call!(cuMemsetD8Async(start, 0, bytes, self.stream)) })
-    }
-
-    unsafe fn upload(&self, host: *const u8, device: *mut u8, bytes: usize) -> Result<()> {
-        // The driver may read page-locked memory after the call has returned, and safe code can pass some.
-        self.bound(|| unsafe { call!(cuMemcpyHtoDAsync_v2(device, host, bytes, self.stream)) })?;
-        self.wait()
-    }
-
-    unsafe fn download(&self, device: *const u8, host: *mut u8, bytes: usize) -> Result<()> {
-        self.bound(|| unsafe { call!(cuMemcpyDtoHAsync_v2(host, device, bytes, self.stream)) })?;
-        self.wait()
-    }
-
-    unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()> {
-        let (shape, parameters) = (launch.shape, [launch.argument.as_ptr().cast()]);
-        self.bound(|| unsafe {
-            let (function, shared_bytes) = (self.function(launch)?, shape.shared_bytes as u32);
-            let (parameters, extra) = (parameters.as_ptr(), ptr::null());
-            call!(cuLaunchKernel(
-                function,
-                shape.blocks,
-                1,
-                1,
-                shape.threads,
-                1,
-                1,
-                shared_bytes,
-                self.stream,
-                parameters,
-                extra
-            ))
+    unsafe fn run(&self, command: &Command, faults: Faults) -> Result<()> {
+        self.context.bound(|| unsafe {
+            match *command {
+                Command::Set { bytes: 0, .. } | Command::Copy { bytes: 0, .. } => Ok(()),
+                Command::Set { start, bytes, value } => call!(cuMemsetD8Async(start.0, value, bytes, self.stream)),
+                Command::Copy { from, to, bytes } => call!(cuMemcpyAsync(to.0, from.0, bytes, self.stream)),
+                Command::Launch(ref launch) => {
+                    let (function, shape) = (self.function(launch)?, launch.shape);
+                    let parameters = [launch.argument.as_ptr().cast(), (&raw const faults).cast()];
+                    let (shared_bytes, parameters) = (shape.shared_bytes as u32, parameters.as_ptr());
+                    call!(cuLaunchKernel(
+                        function,
+                        shape.blocks,
+                        1,
+                        1,
+                        shape.threads,
+                        1,
+                        1,
+                        shared_bytes,
+                        self.stream,
+                        parameters,
+                        ptr::null()
+                    ))
+                }
+            }
         })
+    }
+
+    fn instantiate(&self, commands: &[Command], faults: Faults) -> Result<Box<dyn Executable>> {
+        Ok(Box::new(self.context.bound(|| CudaGraph::new(self, commands, faults))?))
+    }
+
+    fn record_event(&self) -> Result<Arc<dyn Event>> {
+        Ok(Arc::new(unsafe { CudaEvent::record(&self.context, self.stream)? }))
+    }
+
+    fn queue_wait(&self, event: &dyn Event) -> Result<()> {
+        let event = (event as &dyn Any).downcast_ref::<CudaEvent>().ok_or(Error::OtherDevice)?;
+        self.context.bound(|| unsafe { call!(cuStreamWaitEvent(self.stream, event.handle, 0)) })
     }
 
     fn is_idle(&self) -> Result<bool> {
-        self.bound(|| match unsafe { driver::cuStreamQuery(self.stream) } {
-            Status::NOT_READY => Ok(false),
-            status => status.check("cuStreamQuery").map(|()| true),
-        })
+        self.context.bound(|| unsafe { driver::cuStreamQuery(self.stream) }.is_ready("cuStreamQuery"))
     }
 
     fn wait(&self) -> Result<()> {
-        self.bound(|| unsafe { call!(cuStreamSynchronize(self.stream)) })
+        self.context.bound(|| unsafe { call!(cuStreamSynchronize(self.stream)) })
     }
 }
 
@@ -165,7 +200,9 @@ impl Drop for Cuda {
     fn drop(&mut self) {
         // The context may unload its kernels next.
         _ = self.wait();
-        // SAFETY: the stream is this backend's own.
-        _ = unsafe { driver::cuStreamDestroy_v2(self.stream) };
+        if self.foreign_owner.is_none() {
+            // SAFETY: the stream is this backend's own.
+            _ = unsafe { driver::cuStreamDestroy_v2(self.stream) };
+        }
     }
 }

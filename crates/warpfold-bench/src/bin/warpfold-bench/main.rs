@@ -2,6 +2,7 @@
 
 mod compare;
 mod peer;
+mod runtime;
 mod sweep;
 mod timer;
 
@@ -23,6 +24,8 @@ enum Command {
         #[command(flatten)]
         cells: Cells,
     },
+    /// Times pools, graphs, lengths on the device, and copies beside work.
+    Runtime,
     /// Times each case under many tunings, and prints the best.
     Sweep {
         #[command(flatten)]
@@ -57,6 +60,7 @@ fn main() -> Result<()> {
             let (cases, lens) = cells.choose(&[10, 17, 20, 24, 28])?;
             compare::run(&cases, &lens, &peer, &out)
         }
+        Command::Runtime => runtime::run(),
         Command::Sweep { candidates, cells } => {
             let (cases, lens) = cells.choose(&[28])?;
             sweep::run(&cases, &lens, &candidates)

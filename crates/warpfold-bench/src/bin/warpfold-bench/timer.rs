@@ -31,7 +31,7 @@ impl Timer {
             // SAFETY: the place is valid, and `Cuda::new` has made its context current.
             check(unsafe { sys::cuEventCreate(event, 0) })?;
         }
-        Ok(Self { stream: cuda.stream().cast(), gpu: Gpu::with_backend(cuda), events })
+        Ok(Self { stream: cuda.stream().cast(), gpu: Gpu::with_backend(cuda)?, events })
     }
 
     /// Times `work` on `gpu`, which shares this timer's stream.
@@ -60,7 +60,7 @@ impl Timer {
     }
 }
 
-fn median(times: &mut [f64]) -> f64 {
+pub fn median(times: &mut [f64]) -> f64 {
     *times.select_nth_unstable_by(times.len() / 2, f64::total_cmp).1
 }
 

@@ -1,0 +1,150 @@
+//! The commands of one algorithm, which reach the stream or a graph together.
+
+use super::{
+    Gpu, Shape,
+    workspace::{Places, control_start},
+};
+use crate::{
+    Access, Error, Kernel, Result,
+    backend::{Command, Global},
+    memory::{Memory, Uses},
+};
+use alloc::{boxed::Box, vec::Vec};
+use warpfold_kernels::device::Control;
+
+/// The memory that a batch needs while it runs.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Needs {
+    /// The most control words that any of its kernels takes, if any takes control memory.
+    pub control_words: Option<usize>,
+    /// Its temporaries, each rounded up to 256 bytes.
+    pub temporary_bytes: usize,
+}
+
+impl Needs {
+    pub fn control(words: usize) -> Self {
+        Self { control_words: Some(words), temporary_bytes: 0 }
+    }
+}
+
+/// Commands, and what they use.
+#[derive(Default)]
+pub(super) struct Work {
+    pub commands: Vec<Command>,
+    pub uses: Uses,
+    /// How many of the launches take a tag from the control region.
+    pub control_launches: u32,
+}
+
+pub(crate) struct Batch<'a> {
+    gpu: &'a Gpu,
+    places: &'a Places,
+    work: Work,
+}
+
+impl<'a> Batch<'a> {
+    /// Adds a kernel.
+    pub fn launch<K: Kernel>(&mut self, shape: Shape, kernel: K) -> Result<()> {
+        const { assert!(size_of::<K>() <= 4080, "a kernel's arguments and captured values may take at most 4,080 bytes") };
+        let shape = self.gpu.complete(shape, K::MAX_THREADS)?;
+        #[cfg(target_os = "cuda")]
+        warpfold_kernels::kernel::instantiate::<K>();
+        #[cfg(not(target_os = "cuda"))]
+        {
+            self.work.uses.add_buffers_of(&kernel);
+            if shape.blocks > 0 {
+                self.work.commands.push(Command::Launch(crate::backend::Launch::new(shape, &kernel)));
+            }
+        }
+        Ok(())
+    }
+
+    /// The control memory for one launch.
+    pub fn control(&mut self) -> Control {
+        self.work.control_launches += 1;
+        // SAFETY: the region has the words that the batch needs, and is prepared for this many launches. Only a batch that
+        // never runs has none.
+        unsafe { Control::new(self.places.control.as_ref().map_or(Global::NULL, control_start)) }
+    }
+
+    pub(super) fn fill(gpu: &'a Gpu, places: &'a Places, fill: Fill<'_>) -> Result<Work> {
+        let mut batch = Self { gpu, places, work: Work::default() };
+        fill(&mut batch)?;
+        for memory in places.control.iter().chain(places.temporaries.iter().map(|(memory, _)| memory)) {
+            batch.work.uses.add(&memory.allocation, Access::Write);
+        }
+        Ok(batch.work)
+    }
+}
+
+pub(super) type Fill<'a> = &'a mut dyn FnMut(&mut Batch<'_>) -> Result<()>;
+
+impl Gpu {
+    /// Queues what `fill` adds to a batch. No other thread's work on the same buffers comes in between.
+    pub(crate) fn queue(&self, needs: Needs, fill: impl FnOnce(&mut Batch<'_>) -> Result<()>) -> Result<()> {
+        let mut fill = Some(fill);
+        self.queue_dynamic(needs, &mut |batch| fill.take().map_or(Ok(()), |fill| fill(batch)))
+    }
+
+    /// Queues one kernel that needs `words` of control memory.
+    pub(crate) fn launch_with_control<K: Kernel>(
+        &self,
+        shape: Shape,
+        words: usize,
+        kernel: impl FnOnce(Control) -> K,
+    ) -> Result<()> {
+        self.queue(Needs::control(words), |batch| {
+            let kernel = kernel(batch.control());
+            batch.launch(shape, kernel)
+        })
+    }
+
+    /// # Safety
+    /// The command touches only those allocations, in those ways, and leaves valid items.
+    #[inline(never)]
+    pub(crate) unsafe fn queue_command(&self, command: Command, buffers: &[(&Memory, Access)]) -> Result<()> {
+        self.queue(Needs::default(), |batch| {
+            buffers.iter().for_each(|(memory, access)| batch.work.uses.add(&memory.allocation, *access));
+            batch.work.commands.push(command);
+            Ok(())
+        })
+    }
+
+    #[inline(never)]
+    fn queue_dynamic(&self, needs: Needs, fill: Fill<'_>) -> Result<()> {
+        if cfg!(target_os = "cuda") {
+            // That keeps the batch's kernels, and spares compiling the rest for the GPU.
+            core::hint::black_box(fill);
+            return core::hint::black_box(Ok(()));
+        }
+        if let Some(recording) = &self.recording {
+            return recording.add(self, needs, fill);
+        }
+        let mut workspace = self.workspace.lock();
+        let work = Batch::fill(self, &workspace.find_places(self, needs)?, fill)?;
+        work.uses.submit(&self.stream, &mut || {
+            let preparation = workspace.prepare(needs.control_bytes(), work.control_launches);
+            // SAFETY: the work's buffers are ordered, and stay allocated for it.
+            unsafe { self.run(&preparation).and_then(|()| self.run(&work.commands)) }.inspect_err(|_| workspace.spoil())
+        })
+    }
+
+    /// # Safety
+    /// As for [`Backend::run`](crate::backend::Backend::run).
+    pub(super) unsafe fn run(&self, commands: &[Command]) -> Result<()> {
+        commands.iter().try_for_each(|command| {
+            // SAFETY: the caller's promise.
+            let run = || unsafe { self.stream.run(command) };
+            match command {
+                Command::Launch(launch) if self.waits_after_launches => {
+                    // Earlier work must not get this kernel blamed.
+                    self.wait()?;
+                    run()
+                        .and_then(|()| self.wait())
+                        .map_err(|cause| Error::InKernel { kernel: launch.name, cause: Box::new(cause) })
+                }
+                _ => run(),
+            }
+        })
+    }
+}

@@ -1,0 +1,94 @@
+//! Checks that fail on the device. The kernel skips the access, leaves word for the host, and goes on.
+
+use crate::{
+    Argument, Fingerprint,
+    arch::{Address, Atomic, Global, Scope, fence},
+    chunk,
+};
+use core::sync::atomic::{
+    AtomicU32,
+    Ordering::{Acquire, Relaxed, Release},
+};
+
+/// A check that failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u64)]
+#[allow(missing_docs)]
+pub enum Fault {
+    /// The output has no room for all the items.
+    OutputTooShort { needed: usize, len: usize },
+    /// Two sequences should be equally long.
+    LengthMismatch { left: usize, right: usize },
+}
+
+/// A stream's mailbox, which holds the first fault that the host has not taken yet.
+///
+/// As a field of a kernel it starts as [`Faults::PENDING`], and is filled in when the kernel arrives on the device.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Faults {
+    /// In device memory, so that a million failing threads do not each cross the bus.
+    lock: Global,
+    /// In mapped host memory: whether it is full, and then the fault.
+    mailbox: Global,
+}
+
+const FAULT_OFFSET: usize = 16;
+
+impl Faults {
+    /// What the host passes.
+    pub const PENDING: Self = Self { lock: Global::NULL, mailbox: Global::NULL };
+
+    /// The size of either of its places.
+    pub const BYTES: usize = FAULT_OFFSET + size_of::<Fault>();
+
+    /// A mailbox in two zeroed, aligned places.
+    pub fn new(device: Global, mapped: Global) -> Self {
+        Self { lock: device, mailbox: mapped }
+    }
+
+    /// Records a fault, unless one is waiting already. Any thread may call it at any time.
+    ///
+    /// # Safety
+    /// Runs in a kernel, on what `arrive` was given.
+    #[inline(always)]
+    pub(crate) unsafe fn report(self, fault: Fault) {
+        // SAFETY: both words are only used atomically, and the lock's holder has an empty mailbox to itself.
+        unsafe {
+            let lock = Atomic::<u32>::new(self.lock.0.cast(), Scope::Device);
+            let is_full = Atomic::<u32>::new(self.mailbox.0.cast(), Scope::System);
+            if lock.load(Relaxed) == 0 && lock.swap(1, Acquire) == 0 {
+                if is_full.load(Acquire) == 0 {
+                    chunk::write(self.mailbox.plus(FAULT_OFFSET), fault);
+                    is_full.store(1, Release);
+                }
+                // The host must see the fault no later than any result of this kernel.
+                fence(Scope::System, Release);
+                lock.store(0, Relaxed);
+            }
+        }
+    }
+
+    /// On the host, empties the mailbox.
+    ///
+    /// # Safety
+    /// Its places still exist, and no other thread is taking from it.
+    pub unsafe fn take(self) -> Option<Fault> {
+        // SAFETY: the caller's promise. Kernels leave a full mailbox alone.
+        unsafe {
+            let is_full = AtomicU32::from_ptr(self.mailbox.0.cast());
+            let fault = (is_full.load(Acquire) != 0).then(|| self.mailbox.plus(FAULT_OFFSET).0.cast::<Fault>().read());
+            fault.inspect(|_| is_full.store(0, Release))
+        }
+    }
+}
+
+// SAFETY: the mailbox outlives the stream's work.
+unsafe impl Argument for Faults {
+    const FINGERPRINT: Fingerprint = Fingerprint::of::<Self>().part::<usize>();
+
+    #[inline(always)]
+    unsafe fn arrive(&mut self, faults: Faults) {
+        *self = faults;
+    }
+}

@@ -1,0 +1,56 @@
+//! Small cases of every kernel family, for `cargo xtask test-gpu --sanitize`.
+//!
+//! Each input is fresh memory that ends with its last item, so that the sanitizer sees any access past that.
+
+use crate::support::{Outcome, assert_same, gpu, running_totals, samples, test_each, tiny_tiles, upload};
+use fastrand::Rng;
+use std::sync::Arc;
+use warpfold::{pool::DriverPool, prelude::*};
+use warpfold_tests::items::{ByKey, KeyBelow, Sample, Then};
+
+/// Checks under the default tuning and a tiny one, with no cache to hide a buffer's life from the sanitizer.
+pub fn each_setting(mut check: impl FnMut(&Gpu, usize, usize) -> Outcome) -> Outcome {
+    let gpu = gpu();
+    let gpu = gpu.with_memory(Arc::new(DriverPool::new(&gpu)));
+    let settings = [(&gpu, 0, 0), (&gpu, 37, 0), (&gpu, 48, 1), (&gpu, 20_001, 3), (&tiny_tiles(&gpu), 3001, 0)];
+    settings.into_iter().try_for_each(|(gpu, len, offset)| check(gpu, len, offset))
+}
+
+test_each!(core_algorithms: one_byte = u8, three_bytes = [u8; 3], four_bytes = u32, sixteen_bytes = warpfold_tests::items::Matrix);
+fn core_algorithms<T: Sample>() -> Outcome {
+    each_setting(|gpu, len, offset| {
+        let all = samples::<T>(&mut Rng::with_seed(len as u64), offset + len);
+        let (buffer, items) = (upload(gpu, &all), &all[offset..]);
+        let (view, totals) = (buffer.slice(offset..), running_totals(None, items, T::then));
+        assert_eq!(view.reduce(gpu, Then)?.get()?, totals.last().copied());
+        assert_eq!(
+            view.min_element_by(gpu, ByKey)?.get()?,
+            items.iter().copied().enumerate().min_by_key(|(_, item)| item.key())
+        );
+        assert_eq!(view.position(gpu, KeyBelow(0))?.get()?, None);
+        assert_same(&view.inclusive_scan(gpu, Then)?.to_vec()?, &totals, len);
+
+        let mut kept = Vec::from_iter(items.iter().copied().filter(|item| item.key() < 100));
+        kept.dedup();
+        assert_same(&view.collect(gpu)?.select(gpu, KeyBelow(100))?.unique(gpu)?.collect(gpu)?.to_vec()?, &kept, len);
+        Ok(())
+    })
+}
+
+#[test]
+fn sums_fills_flags_offsets_and_faults() -> Outcome {
+    each_setting(|gpu, len, offset| {
+        let mut items = repeat(1u16, offset + len).collect(gpu)?;
+        items.slice_mut(offset..).sequence_by(gpu, 2, 0)?;
+        assert_eq!(items.slice(offset..).sum(gpu)?.get()?, 2 * len as u16);
+        assert_eq!(items.slice(offset..).select_flagged(gpu, &upload(gpu, &vec![true; len]))?.len(), len);
+        assert_eq!(warpfold::uniform_offsets(gpu, 1, len as u32, 1, 9)?.reduce(gpu, Max)?.get()?, Some(len as u32));
+        assert_eq!(items.unique_into(gpu, &mut DeviceVec::zeroed(gpu, 0)?)?.get().is_err(), len > 0);
+        Ok(())
+    })
+}
+
+#[test]
+fn graphs() -> Outcome {
+    each_setting(|gpu, len, _| crate::graphs::check_replays(gpu, len, 2, |_| Ok(())))
+}
