@@ -23,7 +23,7 @@ pub unsafe trait Argument: Sized {
     /// Takes in what only the device knows, such as a length that an earlier kernel has counted.
     ///
     /// # Safety
-    /// Each thread calls it on its own copy of a kernel, before that runs, with the stream's mailbox.
+    /// All threads call it together, each on its own copy of a kernel before that runs, with the stream's mailbox.
     #[inline(always)]
     unsafe fn arrive(&mut self, _faults: Faults) {}
 }

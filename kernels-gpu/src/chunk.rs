@@ -234,15 +234,20 @@ impl<T: Copy> Chunk<T> {
         chunk
     }
 
-    /// Loads the whole words that narrow items straddle, and shifts them into place.
+    /// Loads the words that narrow items straddle, and shifts them into place.
     #[inline(always)]
     unsafe fn load_skewed(first_word: impl Address, words: usize, skew: usize) -> Self {
-        // With no skew the items end a word earlier, perhaps with their allocation.
-        let offset = |word: usize| if word < words || skew > 0 { 4 * word } else { 0 };
         let mut loaded = [Word::new(0); 5];
-        for word in 0..words + 1 {
-            // SAFETY: each word holds a byte of the items, and allocations are whole words.
-            loaded[word] = unsafe { first_word.plus(offset(word)).load(4)[0] };
+        // SAFETY: each word holds a byte of the items, and allocations start at a whole word.
+        unsafe {
+            for word in 0..words {
+                loaded[word] = first_word.plus(4 * word).load(4)[0];
+            }
+            // The rest of the last word may never have been written, or may not exist.
+            let rest = first_word.plus(4 * words);
+            let pair = if skew & 2 != 0 { rest.load(2)[0] } else { Word::new(0) };
+            let byte = if align_of::<T>() == 1 && skew & 1 != 0 { rest.plus(skew & 2).load(1)[0] } else { Word::new(0) };
+            loaded[words] = arch::insert(pair, byte, skew & 2, 1);
         }
         let mut chunk = Self::empty();
         for word in 0..words {

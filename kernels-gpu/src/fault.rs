@@ -5,10 +5,7 @@ use crate::{
     arch::{Address, Atomic, Global, Scope, fence},
     chunk,
 };
-use core::sync::atomic::{
-    AtomicU32,
-    Ordering::{Acquire, Relaxed, Release},
-};
+use core::{mem::MaybeUninit, sync::atomic::{AtomicU32, Ordering::{Acquire, Relaxed, Release}}};
 
 /// A check that failed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,6 +30,9 @@ pub struct Faults {
     mailbox: Global,
 }
 
+type FaultWord = MaybeUninit<u64>;
+type FaultWords = [FaultWord; 4];
+
 const FAULT_OFFSET: usize = 16;
 
 impl Faults {
@@ -40,7 +40,7 @@ impl Faults {
     pub const PENDING: Self = Self { lock: Global::NULL, mailbox: Global::NULL };
 
     /// The size of either of its places.
-    pub const BYTES: usize = FAULT_OFFSET + size_of::<Fault>();
+    pub const BYTES: usize = FAULT_OFFSET + size_of::<FaultWords>();
 
     /// A mailbox in two zeroed, aligned places.
     pub fn new(device: Global, mapped: Global) -> Self {
@@ -53,13 +53,26 @@ impl Faults {
     /// Runs in a kernel, on what `arrive` was given.
     #[inline(always)]
     pub(crate) unsafe fn report(self, fault: Fault) {
-        // SAFETY: both words are only used atomically, and the lock's holder has an empty mailbox to itself.
+        const { assert!(size_of::<Fault>() <= size_of::<FaultWords>()) };
+        let mut words: FaultWords = [MaybeUninit::new(0); 4];
+        // SAFETY: it fits, and the caller's promise.
+        unsafe {
+            words.as_mut_ptr().cast::<Fault>().write(fault);
+            self.deliver(words[0], words[1], words[2], words[3]);
+        }
+    }
+
+    /// One copy serves every check in a kernel. A `Fault` itself would be passed on the stack.
+    #[cold]
+    #[inline(never)]
+    unsafe fn deliver(self, a: FaultWord, b: FaultWord, c: FaultWord, d: FaultWord) {
+        // SAFETY: both flags are only used atomically, and the lock's holder has an empty mailbox to itself.
         unsafe {
             let lock = Atomic::<u32>::new(self.lock.0.cast(), Scope::Device);
-            let is_full = Atomic::<u32>::new(self.mailbox.0.cast(), Scope::System);
             if lock.load(Relaxed) == 0 && lock.swap(1, Acquire) == 0 {
+                let is_full = Atomic::<u32>::new(self.mailbox.0.cast(), Scope::System);
                 if is_full.load(Acquire) == 0 {
-                    chunk::write(self.mailbox.plus(FAULT_OFFSET), fault);
+                    chunk::write::<FaultWords>(self.mailbox.plus(FAULT_OFFSET), [a, b, c, d]);
                     is_full.store(1, Release);
                 }
                 // The host must see the fault no later than any result of this kernel.

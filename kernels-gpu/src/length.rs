@@ -1,6 +1,6 @@
 //! Lengths that only the device may know.
 
-use crate::{Access, Argument, Buffer, Faults, Fingerprint, Place, chunk};
+use crate::{Access, Argument, Buffer, Faults, Fingerprint, Owner, Place, arch::{self, Global}, chunk};
 
 /// A number of items: a `usize`, or a count that is still on the device, such as that of a selection.
 ///
@@ -46,7 +46,7 @@ impl<'a> Length<'a> {
     #[doc(hidden)]
     pub fn settle<E>(
         self,
-        read: impl FnOnce(crate::Owner<'a>, crate::arch::Global) -> Result<usize, E>,
+        read: impl FnOnce(Owner<'a>, Global) -> Result<usize, E>,
     ) -> Result<usize, E> {
         self.count.owner.map_or(Ok(self.most), |owner| Ok(self.given(read(owner, self.count.address)?)))
     }
@@ -84,8 +84,18 @@ unsafe impl Argument for Length<'_> {
 
     #[inline(always)]
     unsafe fn arrive(&mut self, _: Faults) {
-        // SAFETY: the promises of `counted_at` and of the caller.
-        let len = if self.count.exists() { self.given(unsafe { chunk::read(self.count.address) }) } else { self.most };
+        /// A call, or ptxas would issue all of it, predicated, at the start of every kernel.
+        #[cold]
+        #[inline(never)]
+        unsafe fn read(count: Global, skipped: usize, most: usize) -> usize {
+            // SAFETY: the promises of `counted_at` and of `arrive`'s caller.
+            Length { most, skipped, count: Place::NONE }.given(unsafe { chunk::read(count) })
+        }
+        let mut len = self.most;
+        if self.count.exists() {
+            // SAFETY: likewise. A warp's lanes arrive together.
+            len = unsafe { arch::uniform(read(self.count.address, self.skipped, len)) };
+        }
         *self = len.into();
     }
 }

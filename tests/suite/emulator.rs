@@ -95,9 +95,9 @@ fn a_kernel_missing_from_the_ptx_does_not_run() -> Outcome {
 
 #[test]
 fn memory_is_limited_and_comes_back() -> Outcome {
-    let gpu = Emulator { memory_bytes: 1024, ..Emulator::default() }.gpu();
+    let gpu = Emulator { memory_bytes: (64 << 10) + 1024, ..Emulator::default() }.gpu();
     let all = DeviceVec::<u8>::zeroed(&gpu, 1024)?;
-    assert_eq!(DeviceVec::<u8>::zeroed(&gpu, 16).err(), Some(Error::OutOfMemory { bytes: 16 }));
+    assert_eq!(DeviceVec::<u8>::zeroed(&gpu, 16).err(), Some(Error::OutOfMemory { bytes: 256 }));
     drop(all);
     DeviceVec::<u8>::zeroed(&gpu, 1024).map(drop)
 }

@@ -25,7 +25,7 @@ impl Gpu {
         Ok(memory)
     }
 
-    /// The size to allocate: whole vectors, since a load of a few narrow items may touch the rest of their word.
+    /// The size to allocate: whole vectors, and never none.
     pub(crate) fn checked_bytes(&self, bytes: u128) -> Result<usize> {
         let rounded = bytes.max(1).next_multiple_of(VECTOR_BYTES as u128);
         let limit = self.device().memory_bytes.min(isize::MAX as usize / 2);

@@ -65,8 +65,8 @@ impl<'k, T: Copy, Wide: Copy + From<T>> Chain<'k, T, Wide> {
     /// fields say.
     #[inline(always)]
     pub(super) unsafe fn start<I: Copy>(block: Block<'k>, mut tiling: Tiling, tile: &Tile<'k, impl Source, I>) -> Self {
-        if tile.source_len() <= (tiling.tiles as usize - 1) * tile.full_len() {
-            tiling.tiles = tile.source_len().div_ceil(tile.full_len().max(1)).max(1) as u32;
+        if tiling.tiles > 1 && tile.source_len() <= (tiling.tiles as usize - 1) * tile.full_len() {
+            tiling.tiles = block.warp().shuffle(tile.source_len().div_ceil(tile.full_len().max(1)).max(1) as u32, 0);
         }
         if tiling.tiles > 1 {
             // The blocks will draw these tiles in some order, so fetching can begin before the tickets arrive.

@@ -2,7 +2,7 @@
 
 use super::Warp;
 use crate::{
-    arch::LANES,
+    arch::{self, LANES},
     chunk::Chunk,
     ops::BinaryOp,
     source::{Source, Stage},
@@ -141,6 +141,8 @@ impl<'a, S: Source> Reader<'a, S> {
         if stage.is_some() {
             // The visitor may overwrite what other lanes have just fetched.
             warp.barrier();
+        } else if ROWS > 1 {
+            arch::end_load_batch();
         }
         visit(&array::from_fn::<_, ROWS, _>(|row| {
             let offset = offsets[row];

@@ -12,6 +12,14 @@ pub use thread::{Machine, Place, Thread};
 
 pub(crate) fn keep_loop_rolled() {}
 
+pub(crate) fn end_load_batch() {}
+
+pub(crate) fn wait_for_earlier_kernel() {}
+
+pub(crate) unsafe fn uniform(number: usize) -> usize {
+    number
+}
+
 pub(crate) fn opaque(number: u32) -> u32 {
     number
 }

@@ -9,6 +9,7 @@ pub(super) use atomic::memory_fence;
 pub use memory::SharedAddress;
 pub(crate) use memory::*;
 pub use thread::Thread;
+pub(crate) use thread::uniform;
 
 use crate::kernel::{Kernel, key};
 use core::{any::type_name, arch::asm};
@@ -49,6 +50,33 @@ pub fn abort() -> ! {
 pub(crate) fn keep_loop_rolled() {
     // SAFETY: it is only a hint.
     unsafe { asm!(".pragma \"nounroll\";", options(nomem, nostack)) }
+}
+
+/// Keeps the loads before it together. ptxas would otherwise wait for one before it starts the next, to save registers.
+#[inline(always)]
+// PTX scopes a label to its braces.
+#[allow(named_asm_labels)]
+pub(crate) fn end_load_batch() {
+    // SAFETY: a grid has one row, so the loop never runs. ptxas cannot know that, and moves nothing across it.
+    unsafe {
+        asm!(
+            "{{ .reg .pred stays; .reg .b32 number;",
+            "mov.u32 number, %nctaid.y; setp.eq.u32 stays, number, 1; @stays bra.uni done;",
+            "again: fence.acq_rel.cta; mov.u32 number, %clock; setp.eq.u32 stays, number, 0; @stays bra again;",
+            "done: }}",
+            options(nostack),
+        );
+    }
+}
+
+/// Waits until all that the stream's last kernel wrote can be seen. Hopper starts a kernel sooner if it does that itself.
+#[inline(always)]
+pub(crate) fn wait_for_earlier_kernel() {
+    // SAFETY: it only waits.
+    #[cfg(target_feature = "sm_90")]
+    unsafe {
+        asm!("griddepcontrol.wait;", options(nostack));
+    }
 }
 
 /// `number`, hidden from LLVM. Unlike `black_box`, it needs no stack.

@@ -24,6 +24,17 @@ unsafe extern "unadjusted" {
 
 const ALL_LANES: u32 = u32::MAX;
 
+/// Shows ptxas that the lanes agree on `number`, so that it can keep that in uniform registers.
+///
+/// # Safety
+/// All lanes of a warp call it together, with the same number.
+#[inline(always)]
+pub(crate) unsafe fn uniform(number: usize) -> usize {
+    // SAFETY: the caller's promise.
+    let half = |half: usize| unsafe { shuffle_index(ALL_LANES, Word::new(half as u32), 0, 31).assume_init() } as usize;
+    half(number) | half(number >> 32) << 32
+}
+
 /// Proof that the code runs in a kernel.
 #[derive(Clone, Copy)]
 pub struct Thread<'k> {
