@@ -23,16 +23,14 @@ pub struct Image {
     pub key: u64,
     /// The name of the module's entry, which profilers show.
     pub entry: &'static str,
-    /// What it was compiled for.
-    pub arch: Arch,
     /// The kernel's type.
     pub kernel: &'static str,
     compressed: &'static [u8],
 }
 
 impl Image {
-    fn new(arch: Arch, packed: &'static [u8], (key, entry, kernel, range): &Entry) -> Self {
-        Self { key: *key, entry, arch, kernel, compressed: &packed[range.clone()] }
+    fn new(packed: &'static [u8], (key, entry, kernel, range): &Entry) -> Self {
+        Self { key: *key, entry, kernel, compressed: &packed[range.clone()] }
     }
 
     /// The module's text.
@@ -44,12 +42,12 @@ impl Image {
 
 /// Every kernel compiled for `arch`. One that several crates use comes once for each.
 pub fn images(arch: Arch) -> impl Iterator<Item = Image> {
-    builds(arch).flat_map(move |(_, packed, index)| index.iter().map(move |entry| Image::new(arch, packed, entry)))
+    builds(arch).flat_map(|(_, packed, index)| index.iter().map(|entry| Image::new(packed, entry)))
 }
 
 pub(crate) fn find(key: u64, arch: Arch) -> Option<Image> {
     builds(arch).find_map(|(_, packed, index)| {
-        Some(Image::new(arch, packed, &index[index.binary_search_by_key(&key, |entry| entry.0).ok()?]))
+        Some(Image::new(packed, &index[index.binary_search_by_key(&key, |entry| entry.0).ok()?]))
     })
 }
 

@@ -246,7 +246,8 @@ impl<T: Copy> Chunk<T> {
             // The rest of the last word may never have been written, or may not exist.
             let rest = first_word.plus(4 * words);
             let pair = if skew & 2 != 0 { rest.load(2)[0] } else { Word::new(0) };
-            let byte = if align_of::<T>() == 1 && skew & 1 != 0 { rest.plus(skew & 2).load(1)[0] } else { Word::new(0) };
+            let byte =
+                if align_of::<T>() == 1 && skew & 1 != 0 { rest.plus(skew & 2).load(1)[0] } else { Word::new(0) };
             loaded[words] = arch::insert(pair, byte, skew & 2, 1);
         }
         let mut chunk = Self::empty();

@@ -5,7 +5,13 @@ use crate::{
     arch::{Address, Atomic, Global, Scope, fence},
     chunk,
 };
-use core::{mem::MaybeUninit, sync::atomic::{AtomicU32, Ordering::{Acquire, Relaxed, Release}}};
+use core::{
+    mem::MaybeUninit,
+    sync::atomic::{
+        AtomicU32,
+        Ordering::{Acquire, Relaxed, Release},
+    },
+};
 
 /// A check that failed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

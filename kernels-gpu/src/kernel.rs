@@ -31,7 +31,6 @@ pub const fn key(name: &str, fingerprint: Fingerprint) -> u64 {
 /// The kernel is this thread's own copy of the launch's, and the mailbox is its stream's.
 #[inline(always)]
 pub unsafe fn start<K: Kernel>(kernel: K, faults: Faults, block: Block<'_>) {
-    crate::arch::wait_for_earlier_kernel();
     // The host's value is the one to drop.
     let mut kernel = core::mem::ManuallyDrop::new(kernel);
     // SAFETY: the caller's promise.

@@ -1,6 +1,10 @@
 //! Lengths that only the device may know.
 
-use crate::{Access, Argument, Buffer, Faults, Fingerprint, Owner, Place, arch::{self, Global}, chunk};
+use crate::{
+    Access, Argument, Buffer, Faults, Fingerprint, Owner, Place,
+    arch::{self, Global},
+    chunk,
+};
 
 /// A number of items: a `usize`, or a count that is still on the device, such as that of a selection.
 ///
@@ -44,10 +48,7 @@ impl<'a> Length<'a> {
 
     /// On the host, its value, given a way to read the count.
     #[doc(hidden)]
-    pub fn settle<E>(
-        self,
-        read: impl FnOnce(Owner<'a>, Global) -> Result<usize, E>,
-    ) -> Result<usize, E> {
+    pub fn settle<E>(self, read: impl FnOnce(Owner<'a>, Global) -> Result<usize, E>) -> Result<usize, E> {
         self.count.owner.map_or(Ok(self.most), |owner| Ok(self.given(read(owner, self.count.address)?)))
     }
 

@@ -172,8 +172,10 @@ const SM_90: Tables = Tables {
     find: Table([tuning(256, 4, 4, 0), FIND, FIND, tuning(256, 4, 5, 0), FIND]),
     scan: Table([tuning(256, 17, 3, 1024), SCAN, SCAN, SCAN, tuning(128, 25, 4, 1024)]),
     select: Table([tuning(256, 17, 3, 0), SELECT, SELECT, SELECT, tuning(128, 24, 4, 2048)]),
-    copy: Table::uniform(tuning(256, 2, 65535, 0)),
+    copy: Table([tuning(256, 4, 65535, 0), COPY, COPY, COPY, COPY]),
 };
+
+const COPY: Tuning = tuning(256, 2, 65535, 0);
 
 /// As little in flight as still fills the memory bus, since all of it is read before a match can stop the search.
 const FIND: Tuning = tuning(256, 4, 3, 0);

@@ -1,15 +1,13 @@
 //! The commands of one algorithm, which reach the stream or a graph together.
 
-use super::{
-    Gpu, Shape,
-    workspace::{Places, control_start},
-};
+use super::{Gpu, Shape, workspace::Places};
 use crate::{
     Access, Error, Kernel, Result,
-    backend::{Command, Global},
+    backend::Command,
     memory::{Memory, Uses},
 };
-use alloc::{boxed::Box, vec::Vec};
+use alloc::boxed::Box;
+use smallvec::SmallVec;
 use warpfold_kernels::device::Control;
 
 /// The memory that a batch needs while it runs.
@@ -30,7 +28,7 @@ impl Needs {
 /// Commands, and what they use.
 #[derive(Default)]
 pub(super) struct Work {
-    pub commands: Vec<Command>,
+    pub commands: SmallVec<[Command; 1]>,
     pub uses: Uses,
     /// How many of the launches take a tag from the control region.
     pub control_launches: u32,
@@ -62,15 +60,14 @@ impl<'a> Batch<'a> {
     /// The control memory for one launch.
     pub fn control(&mut self) -> Control {
         self.work.control_launches += 1;
-        // SAFETY: the region has the words that the batch needs, and is prepared for this many launches. Only a batch that
-        // never runs has none.
-        unsafe { Control::new(self.places.control.as_ref().map_or(Global::NULL, control_start)) }
+        // SAFETY: the region has the words that the batch needs, and is prepared for this many launches.
+        unsafe { Control::new(self.places.control) }
     }
 
     pub(super) fn fill(gpu: &'a Gpu, places: &'a Places, fill: Fill<'_>) -> Result<Work> {
         let mut batch = Self { gpu, places, work: Work::default() };
         fill(&mut batch)?;
-        for memory in places.control.iter().chain(places.temporaries.iter().map(|(memory, _)| memory)) {
+        for memory in places.shared.iter().chain(places.temporaries.iter().map(|(memory, _)| memory)) {
             batch.work.uses.add(&memory.allocation, Access::Write);
         }
         Ok(batch.work)

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     Error, Result, Stream,
-    backend::Executable,
+    backend::{Executable, Global},
     memory::{Hold, Memory},
     sync::Lock,
 };
@@ -102,7 +102,8 @@ impl Recorded {
         }
         let temporaries = self.temporaries.clone().filter(|_| needs.temporary_bytes > 0);
         Ok(Places {
-            control: needs.control_words.and(self.control_regions.last().cloned()),
+            control: self.control_regions.last().map_or(Global::NULL, Memory::start),
+            shared: self.control_regions.last().cloned(),
             temporaries: temporaries.map(|memory| (memory.clone(), memory.start())),
         })
     }

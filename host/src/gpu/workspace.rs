@@ -26,9 +26,10 @@ pub(super) struct Workspace {
 }
 
 /// Where one batch has its control region and its temporaries.
-#[derive(Default)]
 pub(super) struct Places {
-    pub control: Option<Memory>,
+    pub control: Global,
+    /// The control region's memory, unless only one stream ever touches that.
+    pub shared: Option<Memory>,
     pub temporaries: Option<(Memory, Global)>,
 }
 
@@ -53,7 +54,7 @@ impl Workspace {
 
     pub fn find_places(&mut self, gpu: &Gpu, needs: Needs) -> Result<Places> {
         let control_bytes = needs.control_bytes();
-        if let Some(scratch) = self.memory.clone().filter(|_| self.is_scratch) {
+        if let Some(scratch) = self.memory.as_ref().filter(|_| self.is_scratch).cloned() {
             let (needed, len) = (needs.scratch_bytes(), scratch.allocation.bytes);
             if needed > len {
                 return Err(Error::ScratchTooSmall { needed, len });
@@ -63,7 +64,7 @@ impl Workspace {
             self.clean_bytes = self.clean_bytes.min(offset);
             let temporaries =
                 (needs.temporary_bytes > 0).then(|| (scratch.clone(), control_start(&scratch).plus(offset)));
-            return Ok(Places { control: needs.control_words.map(|_| scratch), temporaries });
+            return Ok(Places { control: control_start(&scratch), shared: Some(scratch), temporaries });
         }
 
         if control_bytes > self.memory.as_ref().map_or(0, |memory| memory.allocation.bytes) {
@@ -73,7 +74,8 @@ impl Workspace {
         let temporaries =
             (needs.temporary_bytes > 0).then(|| gpu.allocate(needs.temporary_bytes as u128)).transpose()?;
         Ok(Places {
-            control: needs.control_words.and(self.memory.clone()),
+            control: self.memory.as_ref().map_or(Global::NULL, Memory::start),
+            shared: None,
             temporaries: temporaries.map(|memory| (memory.clone(), memory.start())),
         })
     }
@@ -86,7 +88,10 @@ impl Workspace {
         }
         self.launches_left -= launches;
         let (from, to) = (self.clean_bytes, if self.is_scratch { bytes } else { memory.allocation.bytes });
-        self.clean_bytes = from.max(to);
+        if to <= from {
+            return Vec::new();
+        }
+        self.clean_bytes = to;
         clean_control(control_start(memory), from, to)
     }
 
@@ -114,16 +119,13 @@ pub(super) fn allocate_control(gpu: &Gpu, bytes: usize) -> Result<Memory> {
 
 /// The commands that extend a region from `from` bytes to `to`.
 pub(super) fn clean_control(start: Global, from: usize, to: usize) -> Vec<Command> {
-    let zero = Command::Set { start: start.plus(from), bytes: to.saturating_sub(from), value: 0 };
+    let zero = Command::Set { start: start.plus(from), bytes: to - from, value: 0 };
     let tag = Command::Set {
         start: start.plus(Control::TAG.start),
         bytes: Control::TAG.len(),
         value: Control::FIRST_TAG_BYTE,
     };
-    [(from < to, zero), (from == 0, tag)]
-        .into_iter()
-        .filter_map(|(is_needed, command)| is_needed.then_some(command))
-        .collect()
+    if from == 0 { alloc::vec![zero, tag] } else { alloc::vec![zero] }
 }
 
 /// Moves a region's tag to where it has only so many launches left.

@@ -6,8 +6,12 @@
 use super::{Allocation, Memory};
 use crate::{Access, Argument, Error, Mark, Result, Stream};
 use alloc::{sync::Arc, vec::Vec};
+use smallvec::SmallVec;
 
 const EAGER_USES: u8 = 32;
+
+/// Up to this many take no heap.
+const USUAL_USES: usize = 6;
 
 /// What the next use of an allocation must wait for.
 pub(super) struct History {
@@ -53,32 +57,34 @@ impl History {
         if writers > 0 || (readers > 0 && access == Access::Write) { Err(Error::BufferHeld) } else { Ok(()) }
     }
 
-    fn record(&mut self, mark: Mark, access: Access) {
+    fn record(&mut self, mark: &Mark, access: Access) {
         self.eager_uses = self.eager_uses.saturating_sub(1);
         if access == Access::Write {
             if self.conflicts(access).any(|earlier| earlier.stream() != mark.stream()) {
                 self.eager_uses = EAGER_USES;
             }
             self.read.clear();
-            self.written = mark;
+            self.written.advance_to(mark);
+        } else if let Some(last) = self.read.last_mut().filter(|last| last.stream() == mark.stream()) {
+            last.advance_to(mark);
         } else {
             // Polling the oldest keeps a table that ever new streams read from remembering them all.
             if self.read.iter().all(|earlier| earlier.stream() != mark.stream()) {
                 _ = self.read.first().map(Mark::is_reached);
             }
             self.read.retain(|earlier| earlier.stream() != mark.stream() && !earlier.is_known_reached());
-            self.read.push(mark);
+            self.read.push(mark.clone());
         }
     }
 }
 
 /// The allocations that some commands use, each once, in the order in which they are locked.
 #[derive(Default)]
-pub(crate) struct Uses(Vec<(Arc<Allocation>, Access)>);
+pub(crate) struct Uses(SmallVec<[(Arc<Allocation>, Access); USUAL_USES]>);
 
 impl Uses {
     pub fn of(memory: &Memory, access: Access) -> Self {
-        Self(alloc::vec![(memory.allocation.clone(), access)])
+        Self(smallvec::smallvec![(memory.allocation.clone(), access)])
     }
 
     #[inline(never)]
@@ -107,14 +113,16 @@ impl Uses {
     #[inline(never)]
     pub fn submit(&self, stream: &Stream, queue: &mut dyn FnMut() -> Result<()>) -> Result<()> {
         self.check_device(stream)?;
-        let mut histories = Vec::from_iter(self.iter().map(|(allocation, access)| (allocation.history.lock(), access)));
+        let mut histories = SmallVec::<[_; USUAL_USES]>::from_iter(
+            self.iter().map(|(allocation, access)| (allocation.history.lock(), access)),
+        );
         for (history, access) in &histories {
             history.check_not_held(*access)?;
             history.order(stream, *access)?;
         }
         // Even if it fails, some commands may have been queued.
         let (queued, mark) = (queue(), stream.mark());
-        histories.iter_mut().for_each(|(history, access)| history.record(mark.clone(), *access));
+        histories.iter_mut().for_each(|(history, access)| history.record(&mark, *access));
         if histories.iter().any(|(history, _)| history.eager_uses > 0) { queued.and(mark.record()) } else { queued }
     }
 }

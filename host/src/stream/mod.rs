@@ -184,6 +184,11 @@ impl Mark {
         self.observe(|event| event.wait().map(|()| true)).map(drop)
     }
 
+    /// Becomes `later`, which on the same stream touches no reference count.
+    pub(crate) fn advance_to(&mut self, later: &Self) {
+        if self.stream == later.stream { self.position = later.position } else { *self = later.clone() }
+    }
+
     pub(crate) fn is_known_reached(&self) -> bool {
         self.position <= self.stream.0.reached.load(Acquire)
     }

@@ -141,7 +141,8 @@ impl<'a, S: Source> Reader<'a, S> {
         if stage.is_some() {
             // The visitor may overwrite what other lanes have just fetched.
             warp.barrier();
-        } else if ROWS > 1 {
+        } else if ROWS > 1 && len <= 4 {
+            // Narrower items have a branch for misaligned views, which does the same.
             arch::end_load_batch();
         }
         visit(&array::from_fn::<_, ROWS, _>(|row| {

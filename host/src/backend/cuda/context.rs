@@ -140,8 +140,8 @@ impl Context {
     }
 
     /// A kernel's function, loaded on first use. The context is bound.
-    pub fn function(&self, image: Image) -> Result<CUfunction> {
-        if let Some(module) = self.modules.lock().get(&(image.key, image.arch)) {
+    pub fn function(&self, image: Image, arch: Arch) -> Result<CUfunction> {
+        if let Some(module) = self.modules.lock().get(&(image.key, arch)) {
             return Ok(module.function);
         }
         // Compiling takes long, so other threads go on meanwhile, and one of them may load the same kernel first.
@@ -151,7 +151,7 @@ impl Context {
         let function =
             unsafe { self.prepare(handle, image, can_panic).inspect_err(|_| _ = driver::cuModuleUnload(handle))? };
         let mut modules = self.modules.lock();
-        let module = modules.entry((image.key, image.arch)).or_insert(Module { handle, function, kernel: image.kernel });
+        let module = modules.entry((image.key, arch)).or_insert(Module { handle, function, kernel: image.kernel });
         if module.handle != handle {
             // SAFETY: nothing has run from this copy.
             unsafe { call!(cuModuleUnload(handle))? };

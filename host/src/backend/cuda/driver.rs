@@ -1,7 +1,7 @@
 //! The driver calls that cannot go through `cust`. Its status enum dates from CUDA 11.4, so a newer code would be
 //! undefined behaviour, and any call on a context can return one. It also lacks pools and the compiler's log.
 
-use crate::{Error, Result, Shape};
+use crate::{Error, Result};
 use core::{
     ffi::{CStr, c_char, c_int, c_uint, c_void},
     ptr,
@@ -87,39 +87,6 @@ impl PoolProperties {
     }
 }
 
-/// `CUlaunchConfig`.
-#[repr(C)]
-pub struct LaunchConfig {
-    blocks: [c_uint; 3],
-    threads: [c_uint; 3],
-    shared_bytes: c_uint,
-    stream: CUstream,
-    attributes: &'static LaunchAttribute,
-    attribute_count: c_uint,
-}
-
-/// `CUlaunchAttribute`.
-#[repr(C)]
-struct LaunchAttribute {
-    id: c_int,
-    value: [u64; 8],
-}
-
-impl LaunchConfig {
-    /// A kernel that waits for the one before it by itself may start while that one's writes are still under way.
-    pub fn new(shape: Shape, stream: CUstream, waits_by_itself: bool) -> Self {
-        const PROGRAMMATIC_STREAM_SERIALIZATION: LaunchAttribute = LaunchAttribute { id: 6, value: [1, 0, 0, 0, 0, 0, 0, 0] };
-        Self {
-            blocks: [shape.blocks, 1, 1],
-            threads: [shape.threads, 1, 1],
-            shared_bytes: shape.shared_bytes as c_uint,
-            stream,
-            attributes: &PROGRAMMATIC_STREAM_SERIALIZATION,
-            attribute_count: waits_by_itself.into(),
-        }
-    }
-}
-
 // `cust` links the library. Device addresses are declared as pointers, which have their size.
 unsafe extern "C" {
     fn cuGetErrorString(status: Status, text: *mut *const c_char) -> Status;
@@ -134,6 +101,7 @@ unsafe extern "C" {
     pub fn cuStreamDestroy_v2(stream: CUstream) -> Status;
     pub fn cuStreamQuery(stream: CUstream) -> Status;
     pub fn cuStreamSynchronize(stream: CUstream) -> Status;
+    pub fn cuStreamWriteValue32_v2(stream: CUstream, address: *mut u8, value: u32, flags: c_uint) -> Status;
     pub fn cuStreamGetCtx(stream: CUstream, context: *mut CUcontext) -> Status;
     pub fn cuStreamWaitEvent(stream: CUstream, event: CUevent, flags: c_uint) -> Status;
 
@@ -201,9 +169,16 @@ unsafe extern "C" {
         name: *const c_char,
     ) -> Status;
     pub fn cuFuncSetAttribute(function: CUfunction, attribute: c_int, value: c_int) -> Status;
-    pub fn cuLaunchKernelEx(
-        config: *const LaunchConfig,
+    pub fn cuLaunchKernel(
         function: CUfunction,
+        blocks_x: c_uint,
+        blocks_y: c_uint,
+        blocks_z: c_uint,
+        threads_x: c_uint,
+        threads_y: c_uint,
+        threads_z: c_uint,
+        shared_bytes: c_uint,
+        stream: CUstream,
         parameters: *const *const c_void,
         extra: *const *const c_void,
     ) -> Status;

@@ -2,6 +2,7 @@
 
 use super::{
     Cuda,
+    beacon::Beacon,
     context::Context,
     driver::{self, call},
     event::CudaEvent,
@@ -33,8 +34,15 @@ impl Gpu {
         if its_context != context.context {
             return Err(Error::OtherDevice);
         }
-        let (device, functions) = (context.device.clone(), Lock::default());
-        Self::with_backend(Arc::new(Cuda { device, stream, foreign_owner: Some(Box::new(owner)), functions, context }))
+        let (device, beacon, functions) = (context.device.clone(), Beacon::new(&context)?, Lock::default());
+        Self::with_backend(Arc::new(Cuda {
+            device,
+            stream,
+            beacon,
+            foreign_owner: Some(Box::new(owner)),
+            functions,
+            context,
+        }))
     }
 
     /// Queues its work on a `cust` stream of the device with this ordinal.

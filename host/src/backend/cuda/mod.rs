@@ -1,5 +1,6 @@
 //! The NVIDIA backend.
 
+mod beacon;
 mod context;
 mod driver;
 mod event;
@@ -8,10 +9,11 @@ mod graph;
 
 use super::{Backend, Command, Device, Event, Executable, Launch};
 use crate::{Error, Faults, Fingerprint, Gpu, Result, sync::Lock, tuning::Arch};
+use beacon::Beacon;
 use context::Context;
 use core::{any::Any, ffi::c_void, ptr};
 use cust::sys::{CUfunction, CUstream};
-use driver::{LaunchConfig, Status, call};
+use driver::{Status, call};
 use event::CudaEvent;
 use graph::CudaGraph;
 use std::{
@@ -25,10 +27,11 @@ use std::{
 pub struct Cuda {
     device: Device,
     stream: CUstream,
+    beacon: Beacon,
     /// Whatever keeps the stream alive, if it is another library's.
     foreign_owner: Option<Box<dyn Any + Send + Sync>>,
     /// By the address and length of a kernel's name, so that a launch need not hash the name.
-    functions: Lock<BTreeMap<(usize, usize, Fingerprint), (CUfunction, Arch)>>,
+    functions: Lock<BTreeMap<(usize, usize, Fingerprint), CUfunction>>,
     context: Arc<Context>,
 }
 
@@ -53,10 +56,23 @@ impl Cuda {
     }
 
     fn in_context(context: Arc<Context>) -> Result<Self> {
-        let mut stream = ptr::null_mut();
+        let (beacon, mut stream) = (Beacon::new(&context)?, ptr::null_mut());
         // SAFETY: the place is valid.
         context.bound(|| unsafe { call!(cuStreamCreate(&mut stream, driver::STREAM_NON_BLOCKING)) })?;
-        Ok(Self { device: context.device.clone(), stream, foreign_owner: None, functions: Lock::default(), context })
+        Ok(Self {
+            device: context.device.clone(),
+            stream,
+            beacon,
+            foreign_owner: None,
+            functions: Lock::default(),
+            context,
+        })
+    }
+
+    /// A wait that the driver knows of, and so one after which it can reuse or release what was freed.
+    fn synchronize(&self) -> Result<()> {
+        // SAFETY: the stream is valid.
+        self.context.bound(|| unsafe { call!(cuStreamSynchronize(self.stream)) })
     }
 
     /// Runs the kernels built for `arch`, which may be older than the device.
@@ -80,14 +96,12 @@ impl Cuda {
         self.context.bound(|| unsafe { call!(cuModuleUnload(context::compile(name, ptx)?)) })
     }
 
-    /// A kernel's function, and what that was compiled for.
-    fn function(&self, launch: &Launch) -> Result<(CUfunction, Arch)> {
+    fn function(&self, launch: &Launch) -> Result<CUfunction> {
         let identity = (launch.name.as_ptr().addr(), launch.name.len(), launch.fingerprint);
         if let Some(&function) = self.functions.lock().get(&identity) {
             return Ok(function);
         }
-        let image = launch.image(self.device.arch)?;
-        let function = (self.context.function(image)?, image.arch);
+        let function = self.context.function(launch.image(self.device.arch)?, self.device.arch)?;
         self.functions.lock().insert(identity, function);
         Ok(function)
     }
@@ -111,7 +125,7 @@ unsafe impl Backend for Cuda {
             let mut status = driver::cuMemAllocFromPoolAsync(&mut start, bytes, pool, self.stream);
             if status == Status::OUT_OF_MEMORY {
                 // Queued frees, and what the pool has cached, may be enough.
-                call!(cuStreamSynchronize(self.stream))?;
+                self.synchronize()?;
                 call!(cuMemPoolTrimTo(pool, 0))?;
                 status = driver::cuMemAllocFromPoolAsync(&mut start, bytes, pool, self.stream);
             }
@@ -135,8 +149,7 @@ unsafe impl Backend for Cuda {
     }
 
     fn trim(&self, keep_bytes: usize) -> Result<()> {
-        // The driver keeps a block until the host has seen its free done.
-        self.wait()?;
+        self.synchronize()?;
         self.context.bound(|| unsafe { call!(cuMemPoolTrimTo(self.context.pool, keep_bytes)) })
     }
 
@@ -155,10 +168,22 @@ unsafe impl Backend for Cuda {
                 Command::Set { start, bytes, value } => call!(cuMemsetD8Async(start.0, value, bytes, self.stream)),
                 Command::Copy { from, to, bytes } => call!(cuMemcpyAsync(to.0, from.0, bytes, self.stream)),
                 Command::Launch(ref launch) => {
-                    let (function, arch) = self.function(launch)?;
-                    let config = LaunchConfig::new(launch.shape, self.stream, arch >= Arch::Sm90);
+                    let (function, shape) = (self.function(launch)?, launch.shape);
                     let parameters = [launch.argument.as_ptr().cast(), (&raw const faults).cast()];
-                    call!(cuLaunchKernelEx(&config, function, parameters.as_ptr(), ptr::null()))
+                    let (shared_bytes, parameters) = (shape.shared_bytes as u32, parameters.as_ptr());
+                    call!(cuLaunchKernel(
+                        function,
+                        shape.blocks,
+                        1,
+                        1,
+                        shape.threads,
+                        1,
+                        1,
+                        shared_bytes,
+                        self.stream,
+                        parameters,
+                        ptr::null()
+                    ))
                 }
             }
         })
@@ -182,14 +207,14 @@ unsafe impl Backend for Cuda {
     }
 
     fn wait(&self) -> Result<()> {
-        self.context.bound(|| unsafe { call!(cuStreamSynchronize(self.stream)) })
+        self.context.bound(|| unsafe { self.beacon.wait(self.stream) })
     }
 }
 
 impl Drop for Cuda {
     fn drop(&mut self) {
         // The context may unload its kernels next.
-        _ = self.wait();
+        _ = self.synchronize();
         if self.foreign_owner.is_none() {
             // SAFETY: the stream is this backend's own.
             _ = unsafe { driver::cuStreamDestroy_v2(self.stream) };

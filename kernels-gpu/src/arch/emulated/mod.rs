@@ -14,8 +14,6 @@ pub(crate) fn keep_loop_rolled() {}
 
 pub(crate) fn end_load_batch() {}
 
-pub(crate) fn wait_for_earlier_kernel() {}
-
 pub(crate) unsafe fn uniform(number: usize) -> usize {
     number
 }

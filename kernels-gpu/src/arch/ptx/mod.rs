@@ -69,16 +69,6 @@ pub(crate) fn end_load_batch() {
     }
 }
 
-/// Waits until all that the stream's last kernel wrote can be seen. Hopper starts a kernel sooner if it does that itself.
-#[inline(always)]
-pub(crate) fn wait_for_earlier_kernel() {
-    // SAFETY: it only waits.
-    #[cfg(target_feature = "sm_90")]
-    unsafe {
-        asm!("griddepcontrol.wait;", options(nostack));
-    }
-}
-
 /// `number`, hidden from LLVM. Unlike `black_box`, it needs no stack.
 #[inline(always)]
 pub(crate) fn opaque(number: u32) -> u32 {
