@@ -46,5 +46,10 @@ pub fn instantiate<K: Kernel>() {
         // SAFETY: this is the start of a kernel.
         unsafe { start(kernel, faults, Block::new(crate::arch::Thread::current())) };
     }
-    core::hint::black_box(entry::<K> as *const ());
+    // rustc has LLVM keep whatever a naked function names. So the entry outlives the host code, which is dropped early.
+    #[unsafe(naked)]
+    extern "C" fn keep<K: Kernel>() {
+        core::arch::naked_asm!("// {}", sym entry::<K>)
+    }
+    core::hint::black_box(keep::<K> as *const ());
 }

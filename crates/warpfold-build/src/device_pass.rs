@@ -24,12 +24,30 @@ const FLAGS: &[&str] = &[
     "-Cllvm-args=-unroll-runtime=false",
     "-Cno-vectorize-slp",
     "-Cno-vectorize-loops",
+    // Dependencies then leave their functions to the wrapper, which compiles only those that the exports reach.
+    "-Zcross-crate-inline-threshold=always",
+    // Copying alias scopes at every inlined call takes about a sixth of the time.
+    "-Cllvm-args=-enable-noalias-to-md-conversion=false",
     // Its comments say which registers are left undefined.
     "-Zverbose-asm",
     // These symbols spell out generic arguments, and number closures.
     "-Csymbol-mangling-version=v0",
     // The host pass has shown the warnings, and host code looks unused here.
     "-Awarnings",
+];
+
+/// What LLVM runs on the kernels before link-time optimisation.
+///
+/// Its own pipeline starts by flattening every `#[inline(always)]` call, and so simplifies each helper again in each
+/// copy. This one inlines from the leaves up, with a few cheap passes at each level, and leaves it far less to do.
+const PASSES: &[&str] = &[
+    // No pass may see a function before it is convergent.
+    "forceattrs,globaldce",
+    "function(lower-expect,simplifycfg,sroa,early-cse)",
+    "cgscc(inline,function(sroa<modify-cfg>,early-cse,simplifycfg,instcombine<no-verify-fixpoint>",
+    "loop(loop-rotate,loop-unroll-full)",
+    "sroa<modify-cfg>,instsimplify,simplifycfg))",
+    "globaldce,thinlto-pre-link<O3>",
 ];
 
 /// Where cargo looks for the standard library's source, in place of the sysroot.
@@ -55,11 +73,14 @@ pub fn run(wrapper: &Wrapper, workspace: &Workspace, arch: Arch) -> Result<Strin
     let target_folder = wrapper.cache.join(arch.name());
     let host_flags = cfg_flags(&cargo_variable("CARGO_ENCODED_RUSTFLAGS"));
     let flags = [target_flags, FLAGS.join("\x1f")].into_iter().chain(host_flags).collect::<Vec<_>>();
+    let inner_flags = ["-Cno-prepopulate-passes", &format!("-Cpasses={}", PASSES.join(","))];
 
     let mut rustc = cargo(workspace, "rustc", &wrapper.manifest());
     rustc
         .args(["--quiet", "--lib", "--profile=device", "-Zbuild-std=core,alloc", "--target", TARGET, "--target-dir"])
         .arg(&target_folder)
+        .args(["-Zprofile-rustflags", "--config"])
+        .arg(format!("profile.device.package.{}.rustflags={inner_flags:?}", wrapper.inner_name))
         .args(["--", "--emit=asm"])
         .env("RUSTC_BOOTSTRAP", "1")
         .env("CARGO_BUILD_BUILD_DIR", &target_folder)

@@ -25,8 +25,7 @@ pub enum Error {
     DevicePass(String),
 
     #[error(
-        "an exported function needs an operation that the GPU target lacks, such as a cast between a float and a 128-bit \
-         integer. Its host code is compiled for the GPU too, so move that part to a function that is not exported.\n\n{0}"
+        "a kernel needs an operation that the GPU lacks, such as a cast between a float and a 128-bit integer.\n\n{0}"
     )]
     UnsupportedOperation(String),
 

@@ -78,7 +78,13 @@ pub fn split(ptx: &str) -> Result<BTreeMap<u64, Module>> {
 fn parse(ptx: &str) -> (String, Vec<Definition<'_>>) {
     let (mut header, mut definitions, mut current) = (String::new(), Vec::new(), Definition::default());
     let mut in_body = false;
+    let mut in_section = false;
     for line in ptx.lines() {
+        // The naked functions that keep the entries alive come out as ELF sections, which are no PTX.
+        if in_section || line.starts_with(".pushsection") {
+            in_section = line != ".popsection";
+            continue;
+        }
         current.stamp = current.stamp.or(line.trim_start().strip_prefix(STAMP));
         current.text.extend(define_register(line));
         let code = line.split_once("//").map_or(line, |(code, _)| code).trim();

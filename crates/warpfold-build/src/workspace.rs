@@ -62,14 +62,14 @@ impl Workspace {
 
     /// Fails if the wrapper resolves to other code than the host runs.
     pub fn check_agrees_with(&self, wrapper: &Wrapper, package: &Package) -> Result<()> {
-        let device = self.tree(&wrapper.manifest(), &["--edges=normal,no-proc-macro", "--target", TARGET])?;
+        let device = self.tree(wrapper, &wrapper.manifest(), &["--edges=normal,no-proc-macro", "--target", TARGET])?;
         let mut dependencies = read_lock(&wrapper.folder.join("Cargo.lock"))?;
         // The wrapper reaches the package, and so its siblings, by path, wherever the host got them.
         let host_has = |locked: &Locked| {
             let same = |host: &Locked| (&host.name, &host.version) == (&locked.name, &locked.version);
             self.locked.iter().any(|host| same(host) && (locked.source.is_none() || host.source == locked.source))
         };
-        dependencies.retain(|locked| locked.name != wrapper.name && device.contains_key(&locked.name));
+        dependencies.retain(|locked| !locked.name.starts_with(&wrapper.name) && device.contains_key(&locked.name));
         if let Some(other) = dependencies.iter().find(|locked| !host_has(locked)) {
             let source = other.source.as_deref().unwrap_or("a local path");
             return Err(Error::OtherVersion(format!("{} {} from {source}", other.name, other.version)));
@@ -84,7 +84,7 @@ impl Workspace {
             return Ok(());
         }
         let arguments = ["--workspace", "--locked", "--edges=normal,dev", "--target", &cargo_variable("TARGET")];
-        let host = self.tree(&self.root.join("Cargo.toml"), &arguments)?;
+        let host = self.tree(wrapper, &self.root.join("Cargo.toml"), &arguments)?;
         for Locked { name, .. } in dependencies {
             let mut host_only = host.get(&name).into_iter().flat_map(|features| features.difference(&device[&name]));
             if let Some(feature) = host_only.find(|&feature| !matches!(&**feature, "default" | "std")) {
@@ -99,7 +99,12 @@ impl Workspace {
     }
 
     /// The features of each package that `cargo tree` lists. It watches the manifests of the local ones.
-    fn tree(&self, manifest: &Path, arguments: &[&str]) -> Result<BTreeMap<String, BTreeSet<String>>> {
+    fn tree(
+        &self,
+        wrapper: &Wrapper,
+        manifest: &Path,
+        arguments: &[&str],
+    ) -> Result<BTreeMap<String, BTreeSet<String>>> {
         let mut tree = cargo(self, "tree", manifest);
         let mut features = BTreeMap::<_, BTreeSet<_>>::new();
         for line in output(tree.args(["--prefix=none", "--format=|{f}|{p}"]).args(arguments))?.lines() {
@@ -111,8 +116,8 @@ impl Workspace {
             let place =
                 package.trim_end_matches(" (*)").split_once(" (").and_then(|(_, place)| place.strip_suffix(')'));
             let local = place.map(|place| Path::new(place).join("Cargo.toml"));
-            // The wrapper's own manifest is written while this script runs, so it would always seem changed.
-            if let Some(local) = local.filter(|local| local.is_absolute() && local != manifest) {
+            // The wrapper's own manifests are written while this script runs, so they would always seem changed.
+            if let Some(local) = local.filter(|local| local.is_absolute() && !local.starts_with(&wrapper.folder)) {
                 watch(&local);
             }
         }

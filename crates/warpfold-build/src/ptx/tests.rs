@@ -60,6 +60,13 @@ fn a_module_has_the_functions_and_data_that_it_reaches_in_order() {
 }
 
 #[test]
+fn a_naked_function_leaves_no_trace() {
+    let naked = format!(".pushsection .text.keep,\"ax\", @progbits\n.globl keep\nkeep:\n// {SCAN}\n.popsection\n");
+    let scan = entry(SCAN, 1, "ret;");
+    assert_eq!(modules(&[&naked, &naked, &scan]).unwrap()[&1].ptx, modules(&[&scan]).unwrap()[&1].ptx);
+}
+
+#[test]
 fn only_a_kernel_that_can_panic_has_the_record() {
     let abort = ".func abort()\n.noreturn\n{\n\tld.global.b64 %rd1, [warpfold_panic];\n}\n";
     let modules = modules(&[abort, &entry(SCAN, 1, "call.uni abort, ();"), &entry(FIND, 2, "ret;")]).unwrap();

@@ -55,3 +55,16 @@ fn a_kernel_takes_along_the_functions_and_tables_that_it_uses() {
     }
     assert_eq!(run.kernels_with(".extern .func"), 0);
 }
+
+#[test]
+fn only_the_kernels_that_exports_reach_are_compiled_and_no_host_code() {
+    // The GPU lacks this cast.
+    let body = "core::hint::black_box(core::hint::black_box(1f64) as u128); reached(gpu)";
+    let items = "
+        #[inline(never)]
+        pub fn reached(gpu: &Gpu) -> Result<u32> { apply(gpu, gpu!(|x| x ^ 1000001)) }
+        pub fn unreached(gpu: &Gpu) -> Result<u32> { apply(gpu, gpu!(|x| x ^ 1000002)) }
+        #[inline(never)]
+        pub fn unreached_and_outlined(gpu: &Gpu) -> Result<u32> { apply(gpu, gpu!(|x| x ^ 1000003)) }";
+    Fixture::new("reached", "", &(run_with(body) + items)).run(&[]).assert_both_compute(1000001);
+}
