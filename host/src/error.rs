@@ -75,6 +75,14 @@ pub enum Error {
     #[error("index {index} is out of range for {len} items")]
     IndexOutOfRange { index: usize, len: usize },
 
+    /// An index is below zero.
+    #[error("index {index} is negative")]
+    NegativeIndex { index: i64 },
+
+    /// A histogram's edges are out of order.
+    #[error("edges must not decrease, but the one at index {index} is less than the one before it")]
+    EdgeDecreases { index: usize },
+
     /// A buffer, result, pool or stream is on another device than the [`Gpu`](crate::Gpu) that it was used with.
     #[error("a buffer, pool or stream belongs to another device than this `Gpu`")]
     OtherDevice,
@@ -104,6 +112,9 @@ impl From<Fault> for Error {
         match fault {
             Fault::OutputTooShort { needed, len } => Self::OutputTooShort { needed, len },
             Fault::LengthMismatch { left, right } => Self::LengthMismatch { left, right },
+            Fault::IndexOutOfRange { index, len } => Self::IndexOutOfRange { index, len },
+            Fault::NegativeIndex { index } => Self::NegativeIndex { index },
+            Fault::EdgeDecreases { index } => Self::EdgeDecreases { index },
         }
     }
 }

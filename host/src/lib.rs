@@ -25,29 +25,40 @@ mod standard;
 mod stream;
 mod sync;
 
-pub use algorithms::{IntoSource, uniform_offsets, uniform_offsets_into};
+pub use algorithms::{IntoSink, IntoSource, uniform, uniform_offsets, uniform_offsets_into};
 pub use error::{Error, Result};
 pub use gpu::{Call, Dispatch, Gpu, Graph, Shape};
 pub use memory::{AsSlice, AsSliceMut, DeviceVec, PinnedItems, PinnedItemsMut, PinnedVec, Rebound, Refused, Scalar};
 pub use stream::{Mark, Stream};
 pub use warpfold_kernels::{
-    Access, Argument, Buffer, Faults, Fingerprint, Item, Length, MAX_ITEM_BYTES, Plain,
+    Access, Argument, Buffer, Faults, Fingerprint, Index, Item, Length, MAX_ITEM_BYTES, Plain, Value,
     arch::{Atomic, AtomicInteger, AtomicNumber, Scope, fence, math},
-    block, closure,
+    bf16, block, closure,
     device::{Initial, Offset},
-    gpu, int,
+    f16, gpu, int,
     kernel::Kernel,
-    ops,
-    sink::{Sink, SliceMut},
+    sink::{self, Sink, SliceMut, discard},
     source::{self, Slice, Source, counting, repeat, sequence},
     tuning, warp,
 };
 
+/// Operators, comparators and predicates: the traits for your own, and the standard ones.
+pub mod ops {
+    pub use warpfold_kernels::{
+        device::scatter::{AtomicOp, UnorderedSum},
+        ops::*,
+    };
+}
+
 /// What most programs need: `use warpfold::prelude::*`.
 pub mod prelude {
     pub use crate::{
-        AsSlice as _, AsSliceMut as _, DeviceVec, Gpu, IntoSource, Item, PinnedVec, Scalar, Slice, SliceMut,
-        algorithms::{Extrema as _, Fill as _, Find as _, Reduce as _, Scan as _, ScanInPlace as _, Select as _},
+        AsSlice as _, AsSliceMut as _, DeviceVec, Gpu, IntoSink, IntoSource, Item, PinnedVec, Scalar, Slice, SliceMut,
+        algorithms::{
+            Bounds as _, Extrema as _, Fill as _, Find as _, Histogram as _, Partition as _, PartitionInPlace as _,
+            Query as _, Reduce as _, Scan as _, ScanInPlace as _, Scatter as _, Select as _, SelectInPlace as _,
+            Transform as _,
+        },
         counting, gpu,
         ops::{Greater, Less, Max, Min, Product, Sum, equal_to, within},
         repeat, sequence,

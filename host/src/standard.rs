@@ -4,10 +4,13 @@
 //! again.
 
 use crate::{
-    Offset, Result,
-    ops::{BinaryOp, Primitive, TotalOrder, Within},
+    AtomicInteger, Index, Offset, Result,
+    algorithms::Binned,
+    bf16, f16,
+    ops::{BinaryOp, Compare, Number, Primitive, TotalOrder, UnorderedSum, Within},
     prelude::*,
-    uniform_offsets,
+    source::{Drawable, Summand},
+    uniform, uniform_offsets,
 };
 use core::hint::black_box;
 
@@ -18,63 +21,108 @@ pub fn kernels<Wrapper>() {
             $(black_box($function::<$($argument),+> as *const ());)+
         };
     }
-    keep!(number: u8; u16; u32; u64; usize; i8; i16; i32; i64; isize; f32; f64);
-    keep!(float: f32; f64);
+    keep!(primitive: u8; u16; u32; u64; usize; i8; i16; i32; i64; isize; f32; f64);
+    keep!(number: f16; bf16);
+    keep!(float: f16; bf16; f32; f64);
     keep!(widened_sum: u8, u32; u8, u64; u16, u32; u16, u64; u32, u64; bool, usize; f32, f64);
     keep!(widened_sum: i8, i32; i8, i64; i16, i32; i16, i64; i32, i64);
     keep!(offsets: i32; u32; i64; u64);
+    keep!(atomic_integer: u32; u64; usize; i32; i64);
+    keep!(atomic_float: f32; f64);
     keep!(any_item: bool);
+    black_box(Scalar::<u64>::increment as *const ());
 }
 
-fn number<T: Primitive>(
-    gpu: &Gpu,
-    items: Slice<T>,
-    flags: Slice<bool>,
-    output: &mut DeviceVec<T>,
-    range: Within<T>,
-) -> Result<()>
+fn any<T>() -> T {
+    black_box(None).expect("nothing here is called")
+}
+
+/// Runs a statement with each type of index.
+macro_rules! with_indices {
+    (|$indices:ident| $call:expr) => {
+        with_indices!(|$indices| $call; u32 i32 usize)
+    };
+    (|$indices:ident| $call:expr; $($index:ty)*) => {$({
+        let $indices = indices::<$index>();
+        $call?;
+    })*};
+}
+
+fn indices<I: Index>() -> Slice<'static, I> {
+    any()
+}
+
+fn any_item<T: Item + PartialEq>(gpu: &Gpu, items: Slice<T>, output: &mut DeviceVec<T>) -> Result<()> {
+    items.select_flagged(gpu, any::<Slice<bool>>())?;
+    items.unique(gpu)?;
+    items.collect(gpu)?;
+    items.rev().collect(gpu)?;
+    items.step_by(1).collect(gpu)?;
+    items.equal(gpu, items)?;
+    with_indices!(|indices| items.gather(indices).collect(gpu));
+    with_indices!(|indices| items.scatter_into(gpu, indices, &mut *output));
+    output.reverse_in_place(gpu)?;
+    output.fill(gpu, any())
+}
+
+fn number<T: Binned + Summand>(gpu: &Gpu, items: Slice<T>, output: &mut DeviceVec<T>, range: Within<T>) -> Result<()>
 where
-    Product: BinaryOp<T>,
+    Product: BinaryOp<T::Total>,
 {
-    any_item(gpu, items, flags, output, T::ZERO)?;
+    any_item(gpu, items, output)?;
     items.sum(gpu)?;
-    items.reduce(gpu, Product)?;
     items.reduce(gpu, Min)?;
     items.reduce(gpu, Max)?;
     items.min_element(gpu)?;
     items.max_element(gpu)?;
     items.min_element_by(gpu, Greater)?;
     items.max_element_by(gpu, Greater)?;
-    items.inclusive_scan(gpu, Sum)?;
-    items.inclusive_scan(gpu, Product)?;
+    items.minmax_element(gpu)?;
+    items.inclusive_sum(gpu)?;
     items.inclusive_scan(gpu, Min)?;
     items.inclusive_scan(gpu, Max)?;
     items.select(gpu, range)?;
-    items.select(gpu, !range)?;
     items.position(gpu, range)?;
-    items.position(gpu, !range)?;
+    items.count_if(gpu, range)?;
+    items.inner_product(gpu, items)?;
+    items.is_sorted(gpu)?;
+    items.lower_bounds(gpu, items)?;
+    items.histogram_even(gpu, .., 1)?;
+    items.histogram(gpu, items)?;
+    output.replace_in_place(gpu, range, any())?;
+    output.partition_in_place(gpu, range).map(drop)
+}
+
+fn primitive<T: Primitive + Binned + Drawable>(gpu: &Gpu, items: Slice<T>, output: &mut DeviceVec<T>) -> Result<()>
+where
+    Product: BinaryOp<T>,
+{
+    number(gpu, items, output, any())?;
+    items.reduce(gpu, Product)?;
+    items.inclusive_scan(gpu, Product)?;
+    items.adjacent_difference().collect(gpu)?;
+    uniform::<T>(0, .., 0)?.collect(gpu)?;
     output.sequence(gpu)
 }
 
-fn any_item<T: Item + PartialEq>(
-    gpu: &Gpu,
-    items: Slice<T>,
-    flags: Slice<bool>,
-    output: &mut DeviceVec<T>,
-    item: T,
-) -> Result<()> {
-    items.select_flagged(gpu, flags)?;
-    items.unique(gpu)?;
-    items.collect(gpu)?;
-    output.fill(gpu, item)
-}
-
-fn float<T: Item>(gpu: &Gpu, items: Slice<T>) -> Result<()>
+fn float<T: Number>(gpu: &Gpu, items: Slice<T>) -> Result<()>
 where
-    TotalOrder: crate::ops::Compare<T>,
+    TotalOrder: Compare<T>,
 {
     items.min_element_by(gpu, TotalOrder)?;
     items.max_element_by(gpu, TotalOrder).map(drop)
+}
+
+fn atomic_integer<T: Item + AtomicInteger>(gpu: &Gpu, items: Slice<T>, output: &mut DeviceVec<T>) -> Result<()> {
+    with_indices!(|indices| items.scatter_reduce_into(gpu, indices, Sum, &mut *output));
+    with_indices!(|indices| items.scatter_reduce_into(gpu, indices, Min, &mut *output));
+    with_indices!(|indices| items.scatter_reduce_into(gpu, indices, Max, &mut *output));
+    Ok(())
+}
+
+fn atomic_float<T: Item + crate::AtomicNumber>(gpu: &Gpu, items: Slice<T>, output: &mut DeviceVec<T>) -> Result<()> {
+    with_indices!(|indices| items.scatter_reduce_into(gpu, indices, UnorderedSum, &mut *output));
+    Ok(())
 }
 
 fn widened_sum<T: Item, Wide: Primitive + From<T>>(gpu: &Gpu, items: Slice<T>) -> Result<()> {

@@ -98,6 +98,15 @@ impl<T: Copy> Chunk<T> {
         }
     }
 
+    /// The same first bytes, as a chunk of other items.
+    #[inline(always)]
+    pub(crate) fn cast<U: Copy>(self) -> Chunk<U> {
+        let mut chunk = Chunk::empty();
+        // SAFETY: any bytes are a vector.
+        chunk.vector = unsafe { self.vector };
+        chunk
+    }
+
     /// The indices of the words that one item covers.
     #[inline(always)]
     pub(crate) fn words() -> Range<usize> {

@@ -1,7 +1,7 @@
 //! Checks that fail on the device. The kernel skips the access, leaves word for the host, and goes on.
 
 use crate::{
-    Argument, Fingerprint,
+    Argument, Fingerprint, Item,
     arch::{Address, Atomic, Global, Scope, fence},
     chunk,
 };
@@ -13,6 +13,8 @@ use core::{
     },
 };
 
+use num_traits::{AsPrimitive, PrimInt};
+
 /// A check that failed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u64)]
@@ -22,7 +24,26 @@ pub enum Fault {
     OutputTooShort { needed: usize, len: usize },
     /// Two sequences should be equally long.
     LengthMismatch { left: usize, right: usize },
+    /// There is no item at an index.
+    IndexOutOfRange { index: usize, len: usize },
+    /// An index is below zero.
+    NegativeIndex { index: i64 },
+    /// A histogram's edge is less than the one before it.
+    EdgeDecreases { index: usize },
 }
+
+/// An integer of up to 64 bits, as an index.
+pub trait Index: Item + PrimInt + AsPrimitive<i64> {}
+impl Index for u8 {}
+impl Index for u16 {}
+impl Index for u32 {}
+impl Index for u64 {}
+impl Index for usize {}
+impl Index for i8 {}
+impl Index for i16 {}
+impl Index for i32 {}
+impl Index for i64 {}
+impl Index for isize {}
 
 /// A stream's mailbox, which holds the first fault that the host has not taken yet.
 ///
@@ -66,6 +87,32 @@ impl Faults {
             words.as_mut_ptr().cast::<Fault>().write(fault);
             self.deliver(words[0], words[1], words[2], words[3]);
         }
+    }
+
+    /// `index`, if it is below `len`. Otherwise it reports that.
+    ///
+    /// # Safety
+    /// As for `report`.
+    #[inline(always)]
+    pub(crate) unsafe fn check<I: Index>(self, index: I, len: usize) -> Option<usize> {
+        let (is_negative, wide) = (index < I::zero(), index.as_());
+        if (wide as usize) < len {
+            return Some(wide as usize);
+        }
+        let fault = if is_negative {
+            Fault::NegativeIndex { index: wide }
+        } else {
+            Fault::IndexOutOfRange { index: wide as usize, len }
+        };
+        // SAFETY: the caller's promise.
+        unsafe { self.report(fault) };
+        None
+    }
+
+    /// Keeps safe code on the host from reading device memory through something that is meant for a kernel.
+    #[inline(always)]
+    pub(crate) fn assert_arrived(self) {
+        assert!(cfg!(target_os = "cuda") || !self.lock.0.is_null(), "only a kernel can use a view that is lent to it");
     }
 
     /// One copy serves every check in a kernel. A `Fault` itself would be passed on the stack.

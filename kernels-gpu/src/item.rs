@@ -31,6 +31,7 @@ macro_rules! primitives {
     )*};
 }
 primitives!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64 bool char);
+primitives!(half::f16 half::bf16);
 
 macro_rules! tuples {
     ($(($($field:ident $index:tt),*))*) => {$(

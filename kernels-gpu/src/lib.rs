@@ -31,11 +31,14 @@ pub mod ops;
 pub mod sink;
 pub mod source;
 pub mod tuning;
+mod value;
 pub mod warp;
 
 pub use argument::{Argument, Fingerprint};
 pub use buffer::{Access, Buffer, Owner, Place, Record};
-pub use fault::{Fault, Faults};
+pub use fault::{Fault, Faults, Index};
+pub use half::{bf16, f16};
 pub use item::{Item, MAX_ITEM_BYTES, Plain};
 pub use length::{Extent, Length};
+pub use value::Value;
 pub use warpfold_derive::{Argument, Item};

@@ -1,6 +1,6 @@
 //! How kernels are launched on each architecture. It is plain data, so a sweep can try others without compiling.
 
-use crate::ops::BinaryOp;
+use crate::{ops::BinaryOp, source::Source};
 
 /// The largest block of a kernel that holds `T`s. It leaves each thread 64 registers or, for large items, all 255.
 pub const fn max_threads<T>() -> u32 {
@@ -22,9 +22,20 @@ impl Bounds {
         if Op::COMMUTATIVE { Self { max_threads: max_threads::<T>(), min_blocks: 1 } } else { Self::extremum::<T>() }
     }
 
+    /// For copies, and whatever else is one.
+    pub const fn copy<S: Source>() -> Self {
+        let is_small = size_of::<S::Item>() <= 16 && size_of::<S::Fetched>() <= 16;
+        Self { max_threads: if is_small { 1024 } else { 256 }, min_blocks: 1 }
+    }
+
     /// For extrema.
     pub const fn extremum<T>() -> Self {
         if size_of::<T>() <= 16 { Self::tuned(384, 2) } else { Self::tuned(256, 1) }
+    }
+
+    /// For both extrema at once.
+    pub const fn min_max<T>() -> Self {
+        if size_of::<T>() <= 16 { Self::tuned(256, 2) } else { Self::tuned(256, 1) }
     }
 
     /// For scans and selections.
@@ -118,12 +129,16 @@ pub struct Tables {
     pub ordered_reduce: Table,
     /// Extrema.
     pub extremum: Table,
+    /// Histograms.
+    pub histogram: Table,
     /// Searches for a first match.
     pub find: Table,
     /// Scans.
     pub scan: Table,
     /// Selection and `unique`.
     pub select: Table,
+    /// Partitions, whose rows count both halves' shared memory.
+    pub partition: Table,
     /// Fill, sequence, tabulate and copy.
     pub copy: Table,
 }
@@ -136,17 +151,21 @@ impl Tables {
             reduce: table,
             ordered_reduce: table,
             extremum: table,
+            histogram: table,
             find: table,
             scan: table,
             select: table,
+            partition: table,
             copy: table,
         }
     }
 
     /// Every entry of every table.
     pub fn tunings(&self) -> impl Iterator<Item = Tuning> {
-        let Self { reduce, ordered_reduce, extremum, find, scan, select, copy } = *self;
-        [reduce, ordered_reduce, extremum, find, scan, select, copy].into_iter().flat_map(|table| table.0)
+        let Self { reduce, ordered_reduce, extremum, histogram, find, scan, select, partition, copy } = *self;
+        [reduce, ordered_reduce, extremum, histogram, find, scan, select, partition, copy]
+            .into_iter()
+            .flat_map(|table| table.0)
     }
 }
 
@@ -159,9 +178,11 @@ const SM_75: Tables = Tables {
     reduce: Table::uniform(tuning(512, 4, 2, 0)),
     ordered_reduce: Table::uniform(tuning(256, 3, 4, 0)),
     extremum: Table::uniform(tuning(256, 4, 4, 0)),
+    histogram: Table::uniform(tuning(512, 4, 2, 0)),
     find: Table::uniform(tuning(256, 4, 4, 0)),
     scan: Table::uniform(tuning(128, 7, 4, 0)),
     select: Table::uniform(tuning(128, 7, 4, 0)),
+    partition: Table::uniform(tuning(128, 7, 4, 0)),
     copy: Table::uniform(tuning(256, 4, 32, 0)),
 };
 
@@ -169,9 +190,11 @@ const SM_90: Tables = Tables {
     reduce: Table::uniform(tuning(512, 8, 2, 0)),
     ordered_reduce: Table::uniform(tuning(384, 9, 2, 0)),
     extremum: Table::uniform(tuning(384, 8, 2, 0)),
+    histogram: Table::uniform(tuning(1024, 4, 1, 0)),
     find: Table([tuning(256, 4, 4, 0), FIND, FIND, tuning(256, 4, 5, 0), FIND]),
     scan: Table([tuning(256, 17, 3, 1024), SCAN, SCAN, SCAN, tuning(128, 25, 4, 1024)]),
     select: Table([tuning(256, 17, 3, 0), SELECT, SELECT, SELECT, tuning(128, 24, 4, 2048)]),
+    partition: Table::uniform(tuning(256, 16, 3, 2048)),
     copy: Table([tuning(256, 4, 65535, 0), COPY, COPY, COPY, COPY]),
 };
 

@@ -44,6 +44,19 @@ pub fn particular_algorithms(gpu: &Gpu) -> Result<()> {
 
     any::<Slice<u8>>().zip(any::<Slice<u64>>()).collect(gpu)?;
     any::<Slice<[u8; 3]>>().select_flagged(gpu, any::<Slice<bool>>())?;
+    counting(0..0u64).histogram_even(gpu, .., 1)?;
+    any::<Slice<i128>>().sum(gpu)?;
+    any::<Slice<i128>>().max_element(gpu)?;
+
+    any::<Slice<[u8; 3]>>().rev().collect(gpu)?;
+    any::<Slice<[u8; 3]>>().step_by(1).collect(gpu)?;
+    any::<Slice<[u8; 3]>>().gather(any::<Slice<u32>>()).collect(gpu)?;
+    any::<SliceMut<[u8; 3]>>().reverse_in_place(gpu)?;
+    any::<Slice<Matrix>>().scatter_into(gpu, any::<Slice<u32>>(), any::<SliceMut<Matrix>>())?;
+    any::<SliceMut<u8>>().partition_in_place(gpu, KeyBelow(0))?;
+    any::<SliceMut<u32>>().partition_in_place(gpu, KeyBelow(0))?;
+    any::<SliceMut<[u32; 3]>>().partition_in_place(gpu, KeyBelow(0))?;
+
     any::<Slice<Point>>().sum(gpu)?;
     any::<SliceMut<Point>>().sequence(gpu)
 }

@@ -7,6 +7,7 @@ pub mod collectives;
 pub mod faulty;
 pub mod instances;
 pub mod items;
+pub mod lending;
 pub mod math;
 pub mod probes;
 pub mod staging;
@@ -39,6 +40,13 @@ warpfold::export!(
     closures::tabulate_random,
     closures::sum_unless,
     closures::sum_doubled_excess,
+    lending::basket,
+    lending::cheapest,
+    lending::survey,
+    lending::double_and_add,
+    lending::scan_into_two,
+    lending::runs_of_bends,
+    lending::scan_gathered,
     math::integer_answers::<i8>,
     math::integer_answers::<u8>,
     math::integer_answers::<i16>,

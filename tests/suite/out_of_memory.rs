@@ -40,6 +40,9 @@ fn any_allocation_may_fail() -> Outcome {
         let (graph, sums) = gpu.capture(|gpu| chain(gpu, input))?;
         graph.replay(gpu).and_then(|()| sums.to_vec())
     })?;
+    check(&items, &[&items[10..], &items[..10]].concat(), |gpu, input| {
+        input.partition_in_place(gpu, within(10..)).and_then(|_| input.to_vec())
+    })?;
     check(&[], &[0, 3, 6, 7], |gpu, _| warpfold::uniform_offsets(gpu, 0, 7, 3, 3)?.to_vec())
 }
 

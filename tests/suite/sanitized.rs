@@ -1,8 +1,8 @@
 //! Small cases of every kernel family, for `cargo xtask test-gpu --sanitize`.
 //!
-//! Each input is fresh memory that ends with its last item, so that the sanitizer sees any access past that.
+//! The core's inputs are fresh memory that ends with their last item, so that the sanitizer sees any access past that.
 
-use crate::support::{Outcome, assert_same, gpu, running_totals, samples, test_each, tiny_tiles, upload};
+use crate::support::{Case, Outcome, assert_same, gpu, running_totals, samples, test_each, tiny_tiles, upload};
 use fastrand::Rng;
 use std::sync::Arc;
 use warpfold::{pool::DriverPool, prelude::*};
@@ -47,6 +47,26 @@ fn sums_fills_flags_offsets_and_faults() -> Outcome {
         assert_eq!(warpfold::uniform_offsets(gpu, 1, len as u32, 1, 9)?.reduce(gpu, Max)?.get()?, Some(len as u32));
         assert_eq!(items.unique_into(gpu, &mut DeviceVec::zeroed(gpu, 0)?)?.get().is_err(), len > 0);
         Ok(())
+    })
+}
+
+#[test]
+fn element_wise_queries_partitions_and_histograms() -> Outcome {
+    use crate::{elementwise, histogram, partition, queries, scatter};
+    let checks = [
+        elementwise::check_reorders::<u8>,
+        elementwise::check_bytes,
+        elementwise::check_survey,
+        scatter::check_scatter::<u8>,
+        scatter::check_scatter_reduce,
+        queries::check_queries,
+    ];
+    // These choose among several algorithms by their length.
+    let choosing = [partition::check_partition::<u8>, partition::check_partition::<u32>, histogram::check_histograms];
+    each_setting(|gpu, len, offset| {
+        checks.iter().try_for_each(|check| check(&Case::new(gpu, len, offset)))?;
+        (len..len + 6).try_for_each(|len| choosing.iter().try_for_each(|check| check(&Case::new(gpu, len, offset))))?;
+        warpfold::uniform(1, 0f32..1.0, len)?.collect(gpu)?.to_vec().map(drop)
     })
 }
 

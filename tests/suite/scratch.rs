@@ -34,6 +34,40 @@ fn algorithms_run_in_dirty_scratch_with_no_allocation_at_all() -> Outcome {
 }
 
 #[test]
+fn temporaries_and_lengths_work_in_scratch_and_in_graphs() -> Outcome {
+    let gpu = tiny_tiles(&gpu());
+    let (mut len, indices) =
+        (Scalar::new(&gpu, 0)?, upload(&gpu, &Vec::from_iter((0..3000u32).map(|index| index / 2))));
+    let [mut items, mut scattered, mut counts] =
+        [3000, 1500, 4].map(|len| DeviceVec::<u32>::zeroed(&gpu, len).unwrap());
+    let mut chain = |gpu: &Gpu, len: &Scalar<usize>| {
+        items.sequence(gpu)?;
+        let mut live = items.as_slice_mut().take(len);
+        live.partition_in_place(gpu, !within(..100))?;
+        let live = live.as_slice();
+        live.scatter_into(gpu, indices.take(len), &mut scattered)?;
+        live.histogram_even_into(gpu, 0..4000, &mut counts)?;
+        let ends = live.minmax_element(gpu)?;
+        Ok((ends, live.is_sorted(gpu)?, scattered.slice(..2).inner_product(gpu, counts.slice(..2))?))
+    };
+    let in_scratch = gpu.with_scratch(upload(&gpu, &vec![1; gpu.scratch_bytes(|gpu| chain(gpu, &len))?]))?;
+    let (graph, replayed) = gpu.capture(|gpu| chain(gpu, &len))?;
+    for live in [3000, 1200, 3000] {
+        len.set(live).and(graph.replay(&gpu))?;
+        let allocations = gpu.memory().statistics().allocations;
+        for (ends, is_sorted, product) in [&chain(&in_scratch, &len)?, &replayed] {
+            assert_eq!(
+                (ends.get()?, is_sorted.get()?),
+                (Some([(live - 100, 0), (live - 101, live as u32 - 1)]), false)
+            );
+            assert_eq!(product.get()?, 100 * 1000 + 102 * (live as u32 - 1000).min(1000));
+        }
+        assert_eq!(gpu.memory().statistics().allocations, allocations);
+    }
+    Ok(())
+}
+
+#[test]
 fn too_little_scratch_is_refused_with_the_size_needed() -> Outcome {
     let gpu = gpu();
     let mut items = upload(&gpu, &[1u32; 100]);

@@ -5,6 +5,7 @@ use anyhow::{Result, ensure};
 use std::path::PathBuf;
 use xshell::cmd;
 
+const PEER_FOLDER: &str = "crates/warpfold-bench/peer";
 const PEER_SOURCE: &str = "crates/warpfold-bench/peer/peer.cu";
 const PEER_FLAGS: [&str; 5] = ["-std=c++17", "-O3", "-arch=sm_90", "--extended-lambda", "--cudart=static"];
 
@@ -36,7 +37,10 @@ fn peer(project: &Project) -> Result<PathBuf> {
     let shell = &project.shell;
     let folder = shell.create_dir(project.target.join("peer"))?;
     let (peer, built_from) = (folder.join("peer"), folder.join("built-from.txt"));
-    let inputs = format!("{:?}\n{PEER_FLAGS:?}\n{}", tools::PEER_PACKAGES, shell.read_file(PEER_SOURCE)?);
+    let mut inputs = format!("{:?}\n{PEER_FLAGS:?}\n", tools::PEER_PACKAGES);
+    for source in shell.read_dir(PEER_FOLDER)? {
+        inputs += &shell.read_file(source)?;
+    }
     if !peer.is_file() || shell.read_file(&built_from).ok().as_ref() != Some(&inputs) {
         let toolkit = tools::peer_toolkit(project)?;
         let (nvcc, cccl, lib) = (toolkit.join("bin/nvcc"), toolkit.join("include/cccl"), toolkit.join("lib"));

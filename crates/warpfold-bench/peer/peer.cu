@@ -7,6 +7,8 @@
 
 #include <cub/cub.cuh>
 #include <cub/device/device_find.cuh>
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
 #include <thrust/execution_policy.h>
 #include <thrust/fill.h>
 #include <thrust/find.h>
@@ -15,6 +17,7 @@
 #include <thrust/scan.h>
 #include <thrust/sequence.h>
 #include <thrust/tabulate.h>
+#include <thrust/unique.h>
 
 #include <algorithm>
 #include <chrono>
@@ -34,12 +37,12 @@ using u64 = unsigned long long;
     }
 
 constexpr size_t BUFFER_ITEMS = (size_t{1} << 28) + 256;
-constexpr size_t SCRATCH_BYTES = size_t{1} << 28;
+constexpr size_t SCRATCH_BYTES = size_t{1} << 33;
 constexpr int WARM_UPS = 3;
 
 // Inputs and digests, by the formulas of src/data.rs.
 
-enum Data { Random, Needle, Centred, Ascending, Sorted, Constant, Skewed };
+enum Data { Random, Needle, Centred, Ascending, Sorted, Constant, Skewed, Wide };
 
 struct Request {
     int data;
@@ -57,6 +60,8 @@ struct Then {
     }
 };
 
+template <class T> constexpr bool is_half = std::is_same_v<T, __half> || std::is_same_v<T, __nv_bfloat16>;
+
 template <class T> __host__ __device__ T from_value(long long value) { return T(value); }
 template <> __host__ __device__ Affine from_value(long long value) { return {2 * u64(value) + 1, u64(value)}; }
 template <class T> __host__ __device__ u64 digest(T item) { return u64((long long)item); }
@@ -73,6 +78,7 @@ __device__ long long value(Request request, size_t index) {
     case Sorted: return place * 100 / request.len;
     case Constant: return 7;
     case Skewed: return __clz(random);
+    case Wide: return random >> 2;
     default: return random % 100;
     }
 }
@@ -98,7 +104,7 @@ __global__ void empty() {}
 
 // Room for any job's small result.
 struct alignas(16) Small {
-    unsigned char item[16];
+    unsigned char item[32];
     long long index;
     int count;
 
@@ -120,7 +126,7 @@ struct CachingAllocator {
 
 cudaStream_t stream;
 cudaEvent_t started, stopped;
-void *input_buffer, *output_buffer, *scratch;
+void *input_buffer, *output_buffer, *third_buffer, *scratch;
 Small *on_device, *on_host;
 CachingAllocator allocator;
 
@@ -133,14 +139,31 @@ auto policy() { return thrust::cuda::par_nosync(allocator).on(stream); }
         CHECK(cub::function(scratch, bytes, __VA_ARGS__, stream));      \
     }
 
-enum class Leaves { Total, WideTotal, Element, Position, Counted, CountedOnHost, Written };
+enum class Leaves {
+    Total, WideTotal, FloatTotal, Count, Element, Ends, Position, AnyFound, NoneFound, Counted, CountedOnHost, Written, Nothing
+};
 
 template <class T> struct Job {
     Leaves leaves;
     std::function<void(const T* input, T* output, int len, Small* result)> run;
     // Computes the right result where `run` does not.
     std::function<void(const T* input, T* output, int len, Small* result)> reference = nullptr;
+    // Makes any other input that it needs.
+    std::function<void(int len)> prepare = nullptr;
+    // Digests any other output.
+    std::function<u64(int len)> more_digest = nullptr;
+    // How many items a search looks at.
+    std::function<int(int len)> searched = [](int len) { return len; };
 };
+
+template <class T> u64 digest_of(const T* items, size_t len) {
+    u64 total;
+    CHECK(cudaMemsetAsync(on_device, 0, sizeof total, stream));
+    add_digests<<<512, 256, 0, stream>>>(items, len, on_device->as<u64>());
+    CHECK(cudaMemcpyAsync(&total, on_device, sizeof total, cudaMemcpyDefault, stream));
+    CHECK(cudaStreamSynchronize(stream));
+    return total;
+}
 
 // The jobs.
 
@@ -186,6 +209,8 @@ struct Reaches {
 
 #define RUN [](const T* input, T* output, int len, Small* result)
 
+#include "breadth.cuh"
+
 template <class T> std::map<std::string, Job<T>> jobs() {
     std::map<std::string, Job<T>> jobs;
     if constexpr (std::is_same_v<T, Affine>) {
@@ -195,7 +220,7 @@ template <class T> std::map<std::string, Job<T>> jobs() {
             CHECK(cudaMemcpyAsync(result->item, output + len - 1, sizeof(T), cudaMemcpyDefault, stream));
         }};
         jobs["scan"] = {Leaves::Written, RUN { CUB(DeviceScan::ExclusiveScan, input, output, Then{}, Affine{1, 0}, len) }};
-    } else {
+    } else if constexpr (!is_half<T>) {
         jobs["sum"] = {Leaves::Total, RUN { CUB(DeviceReduce::Sum, input, result->as<T>(), len) }};
         jobs["argmax"] = {Leaves::Element, RUN { CUB(DeviceReduce::ArgMax, input, result->as<T>(), &result->index, len) }};
         jobs["scan"] = {Leaves::Written, RUN { CUB(DeviceScan::ExclusiveSum, input, output, len) }};
@@ -240,6 +265,7 @@ template <class T> std::map<std::string, Job<T>> jobs() {
             on_host->count = last - first + 1;
         }};
     }
+    breadth::add_jobs(jobs);
     return jobs;
 }
 
@@ -280,28 +306,30 @@ template <class T> u64 check(const Job<T>& job, const T* input, T* output, int l
     switch (job.leaves) {
     case Leaves::Total: return digest(*result.as<T>());
     case Leaves::WideTotal: return *result.as<u64>();
+    case Leaves::FloatTotal: return digest(*result.as<float>());
+    case Leaves::Count: return result.count;
     case Leaves::Element: return u64(result.index) << 32 ^ digest(*result.as<T>());
-    case Leaves::Position: return result.count == len ? ~u64{0} : result.count;
-    default: break;
+    case Leaves::Ends: return u64(result.as<int>()[0]) << 32 ^ result.as<int>()[1];
+    case Leaves::Position: return result.count == job.searched(len) ? ~u64{0} : result.count;
+    case Leaves::AnyFound: return result.count != job.searched(len);
+    case Leaves::NoneFound: return result.count == job.searched(len);
+    case Leaves::Nothing: return 0;
+    case Leaves::Written: return digest_of(output, len);
+    default: return digest_of(output, result.count) + result.count;
     }
-    bool whole = job.leaves == Leaves::Written;
-    u64 total;
-    CHECK(cudaMemsetAsync(on_device, 0, sizeof total, stream));
-    add_digests<<<512, 256, 0, stream>>>(output, whole ? len : result.count, on_device->as<u64>());
-    CHECK(cudaMemcpyAsync(&total, on_device, sizeof total, cudaMemcpyDefault, stream));
-    CHECK(cudaStreamSynchronize(stream));
-    return total + (whole ? 0 : result.count);
 }
 
 template <class T> void answer(const std::string& name, Request request) {
     const Job<T> job = jobs<T>().at(name);
     T *input = static_cast<T*>(input_buffer), *output = static_cast<T*>(output_buffer);
     generate<<<4096, 256, 0, stream>>>(input, output, request);
+    if (job.prepare) job.prepare(request.len);
     u64 checked = check(job, input + request.offset, output + request.offset, request.len);
+    if (job.more_digest) checked += job.more_digest(request.len);
 
     Times best;
     size_t start = 0;
-    bool has_result = job.leaves != Leaves::Written && job.leaves != Leaves::CountedOnHost;
+    bool has_result = job.leaves != Leaves::Written && job.leaves != Leaves::CountedOnHost && job.leaves != Leaves::Nothing;
     for (bool copy_back : {false, true}) {
         if (copy_back && !has_result) break;
         Times times = time(request.repeats, [&] {
@@ -320,6 +348,7 @@ int main() {
     CHECK(cudaEventCreate(&stopped));
     CHECK(cudaMalloc(&input_buffer, BUFFER_ITEMS * sizeof(Affine)));
     CHECK(cudaMalloc(&output_buffer, BUFFER_ITEMS * sizeof(Affine)));
+    CHECK(cudaMalloc(&third_buffer, BUFFER_ITEMS * sizeof(u64)));
     CHECK(cudaMalloc(&scratch, SCRATCH_BYTES));
     CHECK(cudaMalloc(&on_device, sizeof(Small)));
     CHECK(cudaHostAlloc(&on_host, sizeof(Small), cudaHostAllocMapped));
@@ -328,6 +357,7 @@ int main() {
     const std::map<std::string, void (*)(const std::string&, Request)> by_item = {
         {"u8", answer<uint8_t>}, {"i16", answer<int16_t>}, {"i32", answer<int>},         {"i64", answer<long long>},
         {"f32", answer<float>},  {"f64", answer<double>},  {"struct16", answer<Affine>},
+        {"f16", answer<__half>}, {"bf16", answer<__nv_bfloat16>},
     };
     std::string job, item;
     for (Request r; std::cin >> job >> item >> r.data >> r.len >> r.stride >> r.offset >> r.repeats;) {

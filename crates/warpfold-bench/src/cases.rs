@@ -31,6 +31,10 @@ pub struct Case {
     pub item_bytes: usize,
     /// The share of the input that the job must read.
     pub reads: f64,
+    /// How many items the job must write for each that its answer counts.
+    pub writes: f64,
+    /// Whether it works on its output, which starts as a copy of the input.
+    pub is_in_place: bool,
     prepare: Box<Prepare>,
 }
 
@@ -42,10 +46,22 @@ impl Case {
 
     /// Makes the buffers.
     pub fn prepare(&self, gpu: &Gpu, layout: Layout) -> Result<Box<dyn Prepared>> {
-        (self.prepare)(gpu, self.data, layout)
+        let mut work = (self.prepare)(gpu, self.data, layout)?;
+        if self.is_in_place {
+            work.work_in_place();
+        }
+        Ok(work)
     }
 
     fn new<T: Sample>(name: &str, peer: &'static str, job: Job<T>) -> Self {
+        Self::preparing::<T>(
+            name,
+            peer,
+            Box::new(move |gpu, data, layout| Ok(Box::new(Buffers::new(gpu, job, data, layout)?))),
+        )
+    }
+
+    pub(crate) fn preparing<T: Sample>(name: &str, peer: &'static str, prepare: Box<Prepare>) -> Self {
         Self {
             name: format!("{name}_{}", T::NAME),
             peer: (peer, T::NAME),
@@ -54,20 +70,30 @@ impl Case {
             shortfall: 0,
             item_bytes: size_of::<T>(),
             reads: 1.0,
-            prepare: Box::new(move |gpu, data, layout| Ok(Box::new(Buffers::new(gpu, job, data, layout)?))),
+            writes: 1.0,
+            is_in_place: false,
+            prepare,
         }
     }
 
-    fn plain<T: Sample>(name: &'static str, job: Job<T>) -> Self {
+    pub(crate) fn plain<T: Sample>(name: &'static str, job: Job<T>) -> Self {
         Self::new(name, name, job)
     }
 
-    fn on(self, data: Data) -> Self {
+    pub(crate) fn on(self, data: Data) -> Self {
         Self { data, ..self }
     }
 
-    fn reading(self, reads: f64) -> Self {
+    pub(crate) fn reading(self, reads: f64) -> Self {
         Self { reads, ..self }
+    }
+
+    pub(crate) fn writing(self, writes: f64) -> Self {
+        Self { writes, ..self }
+    }
+
+    pub(crate) fn in_place(self) -> Self {
+        Self { is_in_place: true, ..self }
     }
 }
 
@@ -93,6 +119,7 @@ pub fn all() -> Vec<Case> {
         Case::plain::<Affine>("reduce", jobs::compose),
         Case::plain::<Affine>("scan", jobs::scan_compose),
     ]);
+    cases.extend(crate::breadth::cases());
     cases
 }
 
@@ -154,10 +181,33 @@ pub trait Work {
 pub trait Prepared: Work {
     /// Runs the job on the first copy. Returns a digest of all it gives, and how many items it wrote.
     fn check(&mut self, gpu: &Gpu) -> Result<(u64, usize)>;
+
+    /// Has each check start the output as a copy of the input.
+    fn work_in_place(&mut self) {}
 }
 
-struct Buffers<T> {
-    job: Job<T>,
+/// A job, with any buffer of its own.
+pub(crate) trait Task<T> {
+    fn run(&mut self, gpu: &Gpu, input: Slice<T>, output: SliceMut<T>) -> Result<Answer<T>>;
+
+    fn reset(&mut self, _gpu: &Gpu) -> Result<()> {
+        Ok(())
+    }
+
+    fn digest(&self, _gpu: &Gpu) -> Result<u64> {
+        Ok(0)
+    }
+}
+
+impl<T> Task<T> for Job<T> {
+    fn run(&mut self, gpu: &Gpu, input: Slice<T>, output: SliceMut<T>) -> Result<Answer<T>> {
+        self(gpu, input, output)
+    }
+}
+
+pub(crate) struct Buffers<T> {
+    task: Box<dyn Task<T>>,
+    is_in_place: bool,
     input: DeviceVec<T>,
     output: DeviceVec<T>,
     layout: Layout,
@@ -166,10 +216,18 @@ struct Buffers<T> {
 }
 
 impl<T: Sample> Buffers<T> {
-    fn new(gpu: &Gpu, job: Job<T>, data: Data, layout: Layout) -> Result<Self> {
+    pub(crate) fn new(gpu: &Gpu, task: impl Task<T> + 'static, data: Data, layout: Layout) -> Result<Self> {
         let (mut input, output) = (DeviceVec::zeroed(gpu, MAX_LEN + 256)?, DeviceVec::zeroed(gpu, MAX_LEN + 256)?);
         generate(gpu, &mut input, data, layout)?;
-        Ok(Self { job, input, output, layout, next_start: 0, answer: Answer::Written })
+        Ok(Self {
+            task: Box::new(task),
+            is_in_place: false,
+            input,
+            output,
+            layout,
+            next_start: 0,
+            answer: Answer::Written,
+        })
     }
 }
 
@@ -179,7 +237,7 @@ impl<T: Sample> Work for Buffers<T> {
         let start = if self.next_start + stride <= self.input.len() { self.next_start } else { 0 };
         let items = start + offset..start + offset + len;
         self.next_start = start + stride;
-        self.answer = (self.job)(gpu, self.input.slice(items.clone()), self.output.slice_mut(items))?;
+        self.answer = self.task.run(gpu, self.input.slice(items.clone()), self.output.slice_mut(items))?;
         Ok(())
     }
 
@@ -192,8 +250,17 @@ impl<T: Sample> Prepared for Buffers<T> {
     fn check(&mut self, gpu: &Gpu) -> Result<(u64, usize)> {
         let Layout { len, offset, .. } = self.layout;
         self.next_start = 0;
-        self.output.slice_mut(offset..offset + len).fill(gpu, T::from_value(-1))?;
+        match self.is_in_place {
+            true => self.output.copy_from(gpu, &self.input)?,
+            false => self.output.slice_mut(offset..offset + len).fill(gpu, T::from_value(-1))?,
+        }
+        self.task.reset(gpu)?;
         self.queue(gpu)?;
-        Ok((self.answer.digest(gpu, self.output.slice(offset..offset + len))?, self.answer.written(len)?))
+        let digest = self.answer.digest(gpu, self.output.slice(offset..offset + len))?;
+        Ok((digest.wrapping_add(self.task.digest(gpu)?), self.answer.written(len)?))
+    }
+
+    fn work_in_place(&mut self) {
+        self.is_in_place = true;
     }
 }

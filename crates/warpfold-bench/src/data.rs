@@ -1,7 +1,7 @@
 //! The benchmarks' inputs, and digests of their outputs. The peer computes both by the same formulas.
 
 use num_traits::AsPrimitive;
-use warpfold::{Result, ops::Primitive, prelude::*};
+use warpfold::{Result, bf16, f16, ops::Primitive, prelude::*};
 
 /// What the input holds.
 #[derive(Clone, Copy, Debug)]
@@ -20,6 +20,8 @@ pub enum Data {
     Constant,
     /// Half are 0, a quarter 1, an eighth 2, and so on.
     Skewed,
+    /// Random values below 2<sup>30</sup>.
+    Wide,
 }
 
 /// Where the copies of an input lie in their buffer. Timed calls take them in turn, so that none is still in the cache.
@@ -63,7 +65,24 @@ macro_rules! numbers {
         impl Number for $number {}
     )*};
 }
-numbers!(u8 i16 i32 i64 f32 f64);
+numbers!(u8 i16 i32 u32 i64 f32 f64);
+
+macro_rules! halves {
+    ($($half:ident)*) => {$(
+        impl Sample for $half {
+            const NAME: &str = stringify!($half);
+
+            fn from_value(value: i64) -> Self {
+                Self::from_f32(value as f32)
+            }
+
+            fn digest(self) -> u64 {
+                self.to_f32().digest()
+            }
+        }
+    )*};
+}
+halves!(f16 bf16);
 
 /// The map x ↦ scale·x + shift: 16 bytes, whose composition is not commutative.
 #[derive(Item, Clone, Copy)]
@@ -114,6 +133,7 @@ fn value(data: u8, Layout { len, stride, offset }: Layout, index: usize) -> i64 
         _ if data == Data::Sorted as u8 => (place * 100 / len) as i64,
         _ if data == Data::Constant as u8 => 7,
         _ if data == Data::Skewed as u8 => random.leading_zeros().into(),
+        _ if data == Data::Wide as u8 => (random >> 2).into(),
         _ => (random % 100).into(),
     }
 }

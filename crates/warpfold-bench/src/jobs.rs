@@ -9,6 +9,14 @@ pub enum Answer<T> {
     Total(Scalar<T>),
     /// One sum that is wider than the items.
     WideTotal(Scalar<u64>),
+    /// A sum of 16-bit floats.
+    FloatTotal(Scalar<f32>),
+    /// A number of items.
+    Count(Scalar<usize>),
+    /// Yes or no.
+    Verdict(Scalar<bool>),
+    /// Two indices and items.
+    Ends(Scalar<Option<[(usize, T); 2]>>),
     /// An index and an item.
     Element(Scalar<Option<(usize, T)>>),
     /// An index.
@@ -17,6 +25,8 @@ pub enum Answer<T> {
     Counted(Scalar<usize>),
     /// The whole output.
     Written,
+    /// Only a buffer of the job's own.
+    Elsewhere,
 }
 
 impl<T: Sample> Answer<T> {
@@ -25,12 +35,16 @@ impl<T: Sample> Answer<T> {
         Ok(match self {
             Self::Total(total) => total.get()?.digest(),
             Self::WideTotal(total) => total.get()?,
+            Self::FloatTotal(total) => total.get()?.digest(),
+            Self::Count(count) => count.get()? as u64,
+            Self::Verdict(verdict) => verdict.get()?.into(),
+            Self::Ends(ends) => ends.get()?.map_or(u64::MAX, |[least, greatest]| (least.0 << 32 ^ greatest.0) as u64),
             Self::Element(element) => {
                 element.get()?.map_or(u64::MAX, |(index, item)| (index as u64) << 32 ^ item.digest())
             }
             Self::Position(position) => position.get()?.map_or(u64::MAX, |index| index as u64),
             Self::Counted(count) => gpu.wait().and(count.get())? as u64,
-            Self::Written => gpu.wait().map(|()| 0)?,
+            Self::Written | Self::Elsewhere => gpu.wait().map(|()| 0)?,
         })
     }
 

@@ -3,6 +3,7 @@
 
 extern crate alloc;
 
+mod breadth;
 pub mod cases;
 pub mod data;
 mod jobs;

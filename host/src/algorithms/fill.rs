@@ -1,11 +1,11 @@
 use super::{IntoSource, check_room};
 use crate::{
-    Argument, AsSliceMut, Gpu, Item, Result, SliceMut, Source, counting,
-    gpu::bound,
+    Argument, AsSliceMut, DeviceVec, Gpu, Item, Result, Sink, SliceMut, Source, counting, discard,
+    gpu::{Batch, Needs, bound},
     ops::{Progression, UnaryOp},
     repeat, sequence,
-    source::{Take, moving_len},
-    tuning::max_threads,
+    source::moving_len,
+    tuning::Bounds,
 };
 use warpfold_kernels::device::{Copy, Tally};
 
@@ -68,16 +68,41 @@ fn overwrite<S: Source<Item: Item>>(
     gpu.call(algorithm, source(output.length().most()), output, |gpu, source, output| copy(gpu, source, output, None))
 }
 
-/// Without a tally, the output says how many items to copy.
-pub(super) fn copy<S: Source<Item: Item>>(
+pub(super) fn collect<S: Source<Item: Item>>(gpu: &Gpu, source: S) -> Result<DeviceVec<S::Item>> {
+    // SAFETY: the copy writes every item.
+    unsafe { DeviceVec::written_by(gpu, bound(&source)?, |output, tally| copy(gpu, source, output, Some(tally))) }
+}
+
+/// Without a tally, it copies as many items as the sink has room for.
+pub(super) fn copy<S: Source>(
     gpu: &Gpu,
     source: S,
-    sink: SliceMut<'_, S::Item>,
+    sink: impl Sink<Item = S::Item>,
     tally: Option<Tally<'_>>,
 ) -> Result<()> {
-    check_room(bound(&source)?, &sink)?;
-    let written = Take::new(source, sink.length());
-    let plan = gpu.plan_spans(&gpu.tables().copy, &written, moving_len::<S, S::Item>(), max_threads::<S::Item>())?;
+    gpu.queue(Needs::default(), |batch| add_copy(batch, source, sink, tally))
+}
+
+pub(super) fn add_copy<S: Source>(
+    batch: &mut Batch<'_>,
+    source: S,
+    sink: impl Sink<Item = S::Item>,
+    tally: Option<Tally<'_>>,
+) -> Result<()> {
+    let (gpu, (len, extent)) = (batch.gpu(), bound(&source)?);
+    check_room((len, extent), &sink)?;
+    let bound = (len.min(sink.len()), extent.and(sink.extent()));
+    let plan =
+        gpu.plan_spans_over(&gpu.tables().copy, bound, moving_len::<S, S::Item>(), Bounds::copy::<S>().max_threads);
     let (tallies, tally) = (tally.is_some(), tally.unwrap_or(Tally::CHECK));
-    gpu.launch(plan.shape, Copy { source, sink, rows: plan.rows, tallies, tally })
+    batch.launch(plan.shape, Copy { source, sink, rows: plan.rows, tallies, tally })
+}
+
+/// A copy computes each item exactly once.
+pub(super) fn for_each<S: Source>(
+    batch: &mut Batch<'_>,
+    source: S,
+    function: impl UnaryOp<S::Item, Output = ()> + Argument,
+) -> Result<()> {
+    add_copy(batch, source.map(function), discard(), None)
 }

@@ -1,6 +1,11 @@
 use super::IntoSource;
-use crate::{Argument, Gpu, Result, Scalar, Source, ops::UnaryOp, source::reading_len, tuning::max_threads};
-use warpfold_kernels::device::{self, Gather};
+use crate::{
+    Argument, Gpu, Result, Scalar, Source,
+    ops::{Is, UnaryOp},
+    source::reading_len,
+    tuning::max_threads,
+};
+use warpfold_kernels::device::{self, Answer, Gather};
 
 /// Searches from the front.
 ///
@@ -21,17 +26,24 @@ pub trait Find: IntoSource {
         predicate: impl UnaryOp<Self::Item, Output = bool> + Argument,
     ) -> Result<Scalar<Option<usize>>> {
         gpu.call("position", self.into_source(), predicate, |gpu, source, predicate| {
-            first_true(gpu, source.map(predicate))
+            first_true(gpu, source.map(Is(predicate, true)))
         })
     }
 }
 
 impl<S: IntoSource> Find for S {}
 
-fn first_true<S: Source<Item = bool>>(gpu: &Gpu, source: S) -> Result<Scalar<Option<usize>>> {
+pub(super) fn first_true(gpu: &Gpu, source: impl Source<Item = bool>) -> Result<Scalar<Option<usize>>> {
+    Scalar::optional(gpu, |position| find(gpu, source, Answer::position(position)))
+}
+
+/// `if_found` if there is a `true`, and otherwise the opposite.
+pub(super) fn verdict(gpu: &Gpu, source: impl Source<Item = bool>, if_found: bool) -> Result<Scalar<bool>> {
+    Scalar::required(gpu, |verdict| find(gpu, source, Answer::verdict(verdict, if_found)))
+}
+
+fn find<S: Source<Item = bool>>(gpu: &Gpu, source: S, answer: Answer<'_>) -> Result<()> {
     let plan = gpu.plan_spans(&gpu.tables().find, &source, reading_len::<S>(), max_threads::<S::Fetched>())?;
     let (words, rows) = (Gather::<usize>::control_words(plan.shape.blocks), plan.rows);
-    Scalar::optional(gpu, |position| {
-        gpu.launch_with_control(plan.shape, words, |control| device::Find { source, position, rows, control })
-    })
+    gpu.launch_with_control(plan.shape, words, |control| device::Find { source, answer, rows, control })
 }

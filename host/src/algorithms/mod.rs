@@ -1,25 +1,39 @@
 //! The device-wide algorithms, as methods of every source or mutable buffer. The prelude brings them into scope.
 //!
-//! Each queues one kernel and returns. A method whose name ends in `_into` writes to your buffer, and allocates
-//! nothing.
+//! Each queues its work, mostly as one kernel, and returns. A method whose name ends in `_into` writes to your buffer.
 
 mod extrema;
 mod fill;
 mod find;
+mod histogram;
 mod offsets;
+mod partition;
+mod query;
+mod random;
 mod reduce;
 mod scan;
+mod scatter;
 mod select;
+mod sink;
 mod source;
+mod transform;
 
 pub use extrema::Extrema;
 pub use fill::Fill;
 pub use find::Find;
+pub use histogram::Histogram;
 pub use offsets::{uniform_offsets, uniform_offsets_into};
+pub use partition::{Partition, PartitionInPlace};
+pub use query::{Bounds, Query};
+pub use random::uniform;
 pub use reduce::Reduce;
 pub use scan::{Scan, ScanInPlace};
-pub use select::Select;
+pub use scatter::Scatter;
+pub use select::{Select, SelectInPlace};
+pub use sink::IntoSink;
 pub use source::IntoSource;
+pub use transform::Transform;
+pub use warpfold_kernels::device::histogram::{Binned, Count};
 
 use crate::{Error, Result, Sink};
 use warpfold_kernels::Extent;

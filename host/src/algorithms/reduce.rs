@@ -2,7 +2,7 @@ use super::IntoSource;
 use crate::{
     Argument, Gpu, Initial, Item, Result, Scalar, Shape, Source,
     ops::{Additive, BinaryOp, Sum},
-    source::reading_len,
+    source::{Summand, reading_len},
     tuning::Bounds,
 };
 use warpfold_kernels::{
@@ -31,14 +31,13 @@ const MAX_STRETCHES: usize = 4096;
 /// ```
 #[doc(alias("DeviceReduce", "transform_reduce"))]
 pub trait Reduce: IntoSource<Item: Item> {
-    /// Adds the items. Integers wrap, so [`widen`](IntoSource::widen) them first if they might. The sum of none is 0.
-    fn sum(self, gpu: &Gpu) -> Result<Scalar<Self::Item>>
+    /// Adds the items. Integers wrap, so [`widen`](IntoSource::widen) them first if they might. The sum of none is 0, and that
+    /// of `f16` or `bf16` is an `f32`.
+    fn sum(self, gpu: &Gpu) -> Result<Scalar<<Self::Item as Summand>::Total>>
     where
-        Self::Item: Additive,
+        Self::Item: Summand,
     {
-        gpu.call("sum", self.into_source(), (), |gpu, source, ()| {
-            Scalar::required(gpu, |total| reduce(gpu, source, Self::Item::ZERO.into(), Sum, total))
-        })
+        gpu.call("sum", self.into_source(), (), |gpu, source, ()| sum(gpu, Summand::terms(source)))
     }
 
     /// Combines `initial` and then the items. `initial` is a value, or a reference to an earlier result.
@@ -62,6 +61,10 @@ pub trait Reduce: IntoSource<Item: Item> {
 }
 
 impl<S: IntoSource<Item: Item>> Reduce for S {}
+
+pub(super) fn sum<S: Source<Item: Additive>>(gpu: &Gpu, source: S) -> Result<Scalar<S::Item>> {
+    Scalar::required(gpu, |total| reduce(gpu, source, S::Item::ZERO.into(), Sum, total))
+}
 
 fn reduce<S: Source<Item: Item>, Op: BinaryOp<S::Item> + Argument>(
     gpu: &Gpu,

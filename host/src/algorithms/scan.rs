@@ -1,14 +1,17 @@
-use super::{IntoSource, check_room};
+use super::{IntoSink, IntoSource, check_room};
 use crate::{
-    Argument, AsSliceMut, DeviceVec, Gpu, Initial, Item, Result, Scalar, Sink, Slice, SliceMut, Source,
+    Argument, AsSliceMut, DeviceVec, Gpu, Initial, Item, Result, Scalar, Sink, Source,
     gpu::bound,
     ops::{Additive, BinaryOp, Sum},
+    source::Summand,
     tuning::Bounds,
 };
 use warpfold_kernels::{
     Extent,
     device::{self, Chain, Outcome, ScanKind, Tally},
 };
+
+type Total<S> = <<S as IntoSource>::Item as Summand>::Total;
 
 /// Running totals.
 ///
@@ -35,13 +38,13 @@ pub trait Scan: IntoSource<Item: Item> {
     }
 
     /// Writes an inclusive scan to the front of `output`, and returns the total.
-    fn inclusive_scan_into<'o>(
+    fn inclusive_scan_into(
         self,
         gpu: &Gpu,
         op: impl BinaryOp<Self::Item> + Argument,
-        output: impl Into<SliceMut<'o, Self::Item>>,
+        output: impl IntoSink<Item = Self::Item>,
     ) -> Result<Scalar<Option<Self::Item>>> {
-        gpu.call("inclusive_scan_into", self.into_source(), output.into(), |gpu, source, output| {
+        gpu.call("inclusive_scan_into", self.into_source(), output.into_sink(), |gpu, source, output| {
             Job::inclusive(source, op).with_optional_total(gpu, output)
         })
     }
@@ -59,15 +62,55 @@ pub trait Scan: IntoSource<Item: Item> {
     }
 
     /// Writes an exclusive scan to the front of `output`, and returns the total, `initial` included.
-    fn exclusive_scan_into<'i, 'o>(
+    fn exclusive_scan_into<'i>(
         self,
         gpu: &Gpu,
         initial: impl Into<Initial<'i, Self::Item>>,
         op: impl BinaryOp<Self::Item> + Argument,
-        output: impl Into<SliceMut<'o, Self::Item>>,
+        output: impl IntoSink<Item = Self::Item>,
     ) -> Result<Scalar<Self::Item>> {
-        gpu.call("exclusive_scan_into", self.into_source(), output.into(), |gpu, source, output| {
+        gpu.call("exclusive_scan_into", self.into_source(), output.into_sink(), |gpu, source, output| {
             Job::exclusive(source, initial.into(), op).with_total(gpu, output)
+        })
+    }
+
+    /// Item `i` of the result is the sum of items `0..=i`. Those of `f16` and `bf16` are `f32`s.
+    fn inclusive_sum(self, gpu: &Gpu) -> Result<DeviceVec<Total<Self>>>
+    where
+        Self::Item: Summand,
+    {
+        gpu.call("inclusive_sum", self.into_source(), (), |gpu, source, ()| {
+            sums(source, ScanKind::Inclusive).collect(gpu)
+        })
+    }
+
+    /// Writes those sums to the front of `output`, and returns the total.
+    fn inclusive_sum_into(self, gpu: &Gpu, output: impl IntoSink<Item = Total<Self>>) -> Result<Scalar<Total<Self>>>
+    where
+        Self::Item: Summand,
+    {
+        gpu.call("inclusive_sum_into", self.into_source(), output.into_sink(), |gpu, source, output| {
+            sums(source, ScanKind::Inclusive).with_total(gpu, output)
+        })
+    }
+
+    /// Item `i` of the result is the sum of items `0..i`. Those of `f16` and `bf16` are `f32`s.
+    fn exclusive_sum(self, gpu: &Gpu) -> Result<DeviceVec<Total<Self>>>
+    where
+        Self::Item: Summand,
+    {
+        gpu.call("exclusive_sum", self.into_source(), (), |gpu, source, ()| {
+            sums(source, ScanKind::Exclusive).collect(gpu)
+        })
+    }
+
+    /// Writes those sums to the front of `output`, and returns the total.
+    fn exclusive_sum_into(self, gpu: &Gpu, output: impl IntoSink<Item = Total<Self>>) -> Result<Scalar<Total<Self>>>
+    where
+        Self::Item: Summand,
+    {
+        gpu.call("exclusive_sum_into", self.into_source(), output.into_sink(), |gpu, source, output| {
+            sums(source, ScanKind::Exclusive).with_total(gpu, output)
         })
     }
 
@@ -76,16 +119,16 @@ pub trait Scan: IntoSource<Item: Item> {
     where
         Self::Item: Additive,
     {
-        gpu.call("offsets", self.into_source(), (), |gpu, source, ()| Job::offsets(source).collect(gpu))
+        gpu.call("offsets", self.into_source(), (), |gpu, source, ()| sums(source, ScanKind::Offsets).collect(gpu))
     }
 
     /// Writes the `n + 1` offsets to the front of `output`, and returns the total.
-    fn offsets_into<'o>(self, gpu: &Gpu, output: impl Into<SliceMut<'o, Self::Item>>) -> Result<Scalar<Self::Item>>
+    fn offsets_into(self, gpu: &Gpu, output: impl IntoSink<Item = Self::Item>) -> Result<Scalar<Self::Item>>
     where
         Self::Item: Additive,
     {
-        gpu.call("offsets_into", self.into_source(), output.into(), |gpu, source, output| {
-            Job::offsets(source).with_total(gpu, output)
+        gpu.call("offsets_into", self.into_source(), output.into_sink(), |gpu, source, output| {
+            sums(source, ScanKind::Offsets).with_total(gpu, output)
         })
     }
 }
@@ -101,8 +144,8 @@ pub trait ScanInPlace: AsSliceMut {
         op: impl BinaryOp<Self::Item> + Argument,
     ) -> Result<Scalar<Option<Self::Item>>> {
         gpu.call("inclusive_scan_in_place", self.as_slice_mut(), op, |gpu, items, op| {
-            // SAFETY: the view goes only to the scan that writes these items.
-            Job::inclusive(unsafe { alias(&items) }, op).with_optional_total(gpu, items)
+            // SAFETY: the scan reads each tile before it writes that tile.
+            Job::inclusive(unsafe { items.alias() }, op).with_optional_total(gpu, items)
         })
     }
 
@@ -114,20 +157,13 @@ pub trait ScanInPlace: AsSliceMut {
         op: impl BinaryOp<Self::Item> + Argument,
     ) -> Result<Scalar<Self::Item>> {
         gpu.call("exclusive_scan_in_place", self.as_slice_mut(), op, |gpu, items, op| {
-            // SAFETY: the view goes only to the scan that writes these items.
-            Job::exclusive(unsafe { alias(&items) }, initial.into(), op).with_total(gpu, items)
+            // SAFETY: the scan reads each tile before it writes that tile.
+            Job::exclusive(unsafe { items.alias() }, initial.into(), op).with_total(gpu, items)
         })
     }
 }
 
 impl<B: AsSliceMut> ScanInPlace for B {}
-
-/// # Safety
-/// Its only use is as the source of a scan into `items`, which reads each tile before it writes that tile.
-unsafe fn alias<'a, T: Item>(items: &SliceMut<'a, T>) -> Slice<'a, T> {
-    // SAFETY: only the lifetime changes, to one for which the items are borrowed.
-    unsafe { core::mem::transmute::<Slice<'_, T>, Slice<'a, T>>(items.as_slice()) }
-}
 
 /// A scan, but for where it writes.
 pub(super) struct Job<'a, S: Source, Op> {
@@ -137,10 +173,8 @@ pub(super) struct Job<'a, S: Source, Op> {
     initial: Initial<'a, S::Item>,
 }
 
-impl<S: Source<Item: Additive>> Job<'_, S, Sum> {
-    fn offsets(source: S) -> Self {
-        Self { source, op: Sum, kind: ScanKind::Offsets, initial: S::Item::ZERO.into() }
-    }
+fn sums<S: Source<Item: Summand>>(source: S, kind: ScanKind) -> Job<'static, <S::Item as Summand>::Terms<S>, Sum> {
+    Job { source: Summand::terms(source), op: Sum, kind, initial: <S::Item as Summand>::Total::ZERO.into() }
 }
 
 impl<'a, S: Source<Item: Item>, Op: BinaryOp<S::Item> + Argument> Job<'a, S, Op> {
@@ -165,11 +199,11 @@ impl<'a, S: Source<Item: Item>, Op: BinaryOp<S::Item> + Argument> Job<'a, S, Op>
         }
     }
 
-    fn with_total(self, gpu: &Gpu, output: SliceMut<'_, S::Item>) -> Result<Scalar<S::Item>> {
+    fn with_total(self, gpu: &Gpu, output: impl Sink<Item = S::Item>) -> Result<Scalar<S::Item>> {
         Scalar::required(gpu, |total| self.run(gpu, output, total, Tally::CHECK))
     }
 
-    fn with_optional_total(self, gpu: &Gpu, output: SliceMut<'_, S::Item>) -> Result<Scalar<Option<S::Item>>> {
+    fn with_optional_total(self, gpu: &Gpu, output: impl Sink<Item = S::Item>) -> Result<Scalar<Option<S::Item>>> {
         Scalar::optional(gpu, |total| self.run(gpu, output, total, Tally::CHECK))
     }
 

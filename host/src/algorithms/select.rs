@@ -1,9 +1,9 @@
-use super::IntoSource;
+use super::{IntoSink, IntoSource};
 use crate::{
-    Argument, DeviceVec, Gpu, Item, Result, Scalar, SliceMut, Source,
+    Argument, AsSliceMut, DeviceVec, Gpu, Item, Result, Scalar, Sink, Source,
     gpu::checked_len,
-    ops::{Compare, Equal, Flagged, KeepIf, UnaryOp},
-    source::RunStarts,
+    ops::{Compare, Equal, Flagged, Is, KeepIf, StartsRun, UnaryOp},
+    source::Neighbours,
     tuning::Bounds,
 };
 use warpfold_kernels::{
@@ -34,20 +34,23 @@ pub trait Select: IntoSource<Item: Item> {
         predicate: impl UnaryOp<Self::Item, Output = bool> + Argument,
     ) -> Result<DeviceVec<Self::Item>> {
         gpu.call("select", self.into_source(), predicate, |gpu, source, predicate| {
-            collect(gpu, source.map(KeepIf(predicate)))
+            collect(gpu, source.map(KeepIf(Is(predicate, true))))
         })
     }
 
     /// Writes the items that satisfy `predicate` to the front of `output`.
-    fn select_into<'o>(
+    fn select_into(
         self,
         gpu: &Gpu,
         predicate: impl UnaryOp<Self::Item, Output = bool> + Argument,
-        output: impl Into<SliceMut<'o, Self::Item>>,
+        output: impl IntoSink<Item = Self::Item>,
     ) -> Result<Scalar<usize>> {
-        gpu.call("select_into", self.into_source(), (predicate, output.into()), |gpu, source, (predicate, output)| {
-            count(gpu, source.map(KeepIf(predicate)), output)
-        })
+        gpu.call(
+            "select_into",
+            self.into_source(),
+            (predicate, output.into_sink()),
+            |gpu, source, (predicate, output)| count(gpu, source.map(KeepIf(Is(predicate, true))), output),
+        )
     }
 
     /// The items whose flag is `true`. There must be one flag for each.
@@ -58,16 +61,16 @@ pub trait Select: IntoSource<Item: Item> {
     }
 
     /// Writes the items whose flag is `true` to the front of `output`.
-    fn select_flagged_into<'o>(
+    fn select_flagged_into(
         self,
         gpu: &Gpu,
         flags: impl IntoSource<Item = bool>,
-        output: impl Into<SliceMut<'o, Self::Item>>,
+        output: impl IntoSink<Item = Self::Item>,
     ) -> Result<Scalar<usize>> {
         gpu.call(
             "select_flagged_into",
             self.into_source(),
-            (flags.into_source(), output.into()),
+            (flags.into_source(), output.into_sink()),
             |gpu, source, (flags, output)| count(gpu, source.zip(flags).map(Flagged), output),
         )
     }
@@ -82,11 +85,11 @@ pub trait Select: IntoSource<Item: Item> {
     }
 
     /// Writes the first item of each run to the front of `output`.
-    fn unique_into<'o>(self, gpu: &Gpu, output: impl Into<SliceMut<'o, Self::Item>>) -> Result<Scalar<usize>>
+    fn unique_into(self, gpu: &Gpu, output: impl IntoSink<Item = Self::Item>) -> Result<Scalar<usize>>
     where
         Self::Item: PartialEq,
     {
-        gpu.call("unique_into", self.into_source(), output.into(), |gpu, source, output| {
+        gpu.call("unique_into", self.into_source(), output.into_sink(), |gpu, source, output| {
             count(gpu, run_starts(source, Equal), output)
         })
     }
@@ -97,13 +100,13 @@ pub trait Select: IntoSource<Item: Item> {
     }
 
     /// Writes the first item of each run under `equal` to the front of `output`.
-    fn unique_by_into<'o>(
+    fn unique_by_into(
         self,
         gpu: &Gpu,
         equal: impl Compare<Self::Item> + Argument,
-        output: impl Into<SliceMut<'o, Self::Item>>,
+        output: impl IntoSink<Item = Self::Item>,
     ) -> Result<Scalar<usize>> {
-        gpu.call("unique_by_into", self.into_source(), (equal, output.into()), |gpu, source, (equal, output)| {
+        gpu.call("unique_by_into", self.into_source(), (equal, output.into_sink()), |gpu, source, (equal, output)| {
             count(gpu, run_starts(source, equal), output)
         })
     }
@@ -111,9 +114,61 @@ pub trait Select: IntoSource<Item: Item> {
 
 impl<S: IntoSource<Item: Item>> Select for S {}
 
-fn run_starts<S, E>(source: S, equal: E) -> RunStarts<S, E> {
-    // SAFETY: it goes straight to a selection.
-    unsafe { RunStarts::new(source, equal) }
+/// [`Select`], with the kept items moving to the front of their own buffer. Each returns their number, to
+/// [`take`](DeviceVec::take). The items after them are some of the old ones.
+pub trait SelectInPlace: AsSliceMut {
+    /// Keeps the items that satisfy `predicate`.
+    #[doc(alias = "retain")]
+    fn select_in_place(
+        &mut self,
+        gpu: &Gpu,
+        predicate: impl UnaryOp<Self::Item, Output = bool> + Argument,
+    ) -> Result<Scalar<usize>> {
+        gpu.call("select_in_place", self.as_slice_mut(), KeepIf(Is(predicate, true)), |gpu, items, keep| {
+            // SAFETY: see below.
+            count(gpu, unsafe { items.alias() }.map(keep), items)
+        })
+    }
+
+    /// Keeps the items that do not.
+    #[doc(alias = "remove_if")]
+    fn remove_if_in_place(
+        &mut self,
+        gpu: &Gpu,
+        predicate: impl UnaryOp<Self::Item, Output = bool> + Argument,
+    ) -> Result<Scalar<usize>> {
+        gpu.call("remove_if_in_place", self.as_slice_mut(), KeepIf(Is(predicate, false)), |gpu, items, keep| {
+            // SAFETY: see below.
+            count(gpu, unsafe { items.alias() }.map(keep), items)
+        })
+    }
+
+    /// Keeps the first item of each run.
+    fn unique_in_place(&mut self, gpu: &Gpu) -> Result<Scalar<usize>>
+    where
+        Self::Item: PartialEq,
+    {
+        gpu.call("unique_in_place", self.as_slice_mut(), (), |gpu, items, ()| {
+            // SAFETY: see below.
+            count(gpu, run_starts(unsafe { items.alias() }, Equal), items)
+        })
+    }
+
+    /// Keeps the first item of each run under `equal`.
+    fn unique_by_in_place(&mut self, gpu: &Gpu, equal: impl Compare<Self::Item> + Argument) -> Result<Scalar<usize>> {
+        gpu.call("unique_by_in_place", self.as_slice_mut(), equal, |gpu, items, equal| {
+            // SAFETY: see below.
+            count(gpu, run_starts(unsafe { items.alias() }, equal), items)
+        })
+    }
+}
+
+// A tile writes only once it and all before it have been read, and never past its own end. The next tile may still read its
+// last item, which is overwritten only if nothing has been dropped, and so with itself.
+impl<B: AsSliceMut> SelectInPlace for B {}
+
+fn run_starts<S: Source, E>(source: S, equal: E) -> Neighbours<S, StartsRun<E>> {
+    Neighbours::new(source, StartsRun(equal))
 }
 
 fn collect<T: Item>(gpu: &Gpu, source: impl Source<Item = Option<T>>) -> Result<DeviceVec<T>> {
@@ -122,14 +177,18 @@ fn collect<T: Item>(gpu: &Gpu, source: impl Source<Item = Option<T>>) -> Result<
     unsafe { DeviceVec::written_by(gpu, bound, |output, tally| select(gpu, source, output, tally)) }
 }
 
-fn count<T: Item>(gpu: &Gpu, source: impl Source<Item = Option<T>>, output: SliceMut<'_, T>) -> Result<Scalar<usize>> {
+fn count<T: Item>(
+    gpu: &Gpu,
+    source: impl Source<Item = Option<T>>,
+    output: impl Sink<Item = T>,
+) -> Result<Scalar<usize>> {
     Scalar::required(gpu, |count| select(gpu, source, output, Tally::new(count)))
 }
 
 fn select<T: Item>(
     gpu: &Gpu,
     source: impl Source<Item = Option<T>>,
-    sink: SliceMut<'_, T>,
+    sink: impl Sink<Item = T>,
     tally: Tally<'_>,
 ) -> Result<()> {
     let plan = gpu.plan_tiles::<_, T>(&gpu.tables().select, &source, Bounds::chain::<T>().max_threads)?;

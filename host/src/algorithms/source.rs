@@ -1,9 +1,12 @@
-use super::fill::copy;
+use super::{
+    IntoSink,
+    fill::{collect, copy},
+    scatter::apply,
+};
 use crate::{
-    Argument, AsSlice, DeviceVec, Gpu, Item, Length, Result, Slice, SliceMut, Source,
-    gpu::bound,
-    ops::{UnaryOp, Widen},
-    source::{Map, Take, Zip},
+    Argument, AsSlice, DeviceVec, Gpu, Index, Item, Length, Result, Slice, Source,
+    ops::{Adjacent, BinaryOp, Difference, Primitive, Replace, UnaryOp, Widen},
+    source::{Enumerate, Gathered, Map, Neighbours, Rev, StepBy, Take, Zip},
 };
 use warpfold_kernels::device::Tally;
 
@@ -43,26 +46,83 @@ pub trait IntoSource: Sized {
         Take::new(self.into_source(), len.into())
     }
 
+    /// Pairs each item with its index, which comes first.
+    fn enumerate(self) -> Enumerate<Self::Source> {
+        Enumerate::new(self.into_source())
+    }
+
+    /// The items from the last to the first.
+    #[doc(alias("reverse_iterator", "reverse_copy"))]
+    fn rev(self) -> Rev<Self::Source> {
+        Rev::new(self.into_source())
+    }
+
+    /// Items 0, `step`, `2 * step` and so on.
+    ///
+    /// # Panics
+    /// If `step` is 0.
+    #[doc(alias("strided_iterator", "stride"))]
+    #[track_caller]
+    fn step_by(self, step: usize) -> StepBy<Self::Source> {
+        StepBy::new(self.into_source(), step)
+    }
+
+    /// The items at `indices`. One out of range is an error, and gives an item of zero bytes.
+    #[doc(alias = "permutation_iterator")]
+    fn gather<I: IntoSource<Item: Index>>(self, indices: I) -> Gathered<Self::Source, I::Source>
+    where
+        Self::Item: Item,
+    {
+        Gathered::new(self.into_source(), indices.into_source())
+    }
+
+    /// Gives `item` in place of each that satisfies `predicate`.
+    #[doc(alias = "replace_copy_if")]
+    fn replace<P: UnaryOp<Self::Item, Output = bool> + Argument>(
+        self,
+        predicate: P,
+        item: Self::Item,
+    ) -> Map<Self::Source, Replace<P, Self::Item>>
+    where
+        Self::Item: Item,
+    {
+        self.map(Replace(predicate, item))
+    }
+
+    /// The first number, and then each less the one before it. Integers wrap.
+    #[doc(alias = "SubtractLeft")]
+    fn adjacent_difference(self) -> Neighbours<Self::Source, Difference>
+    where
+        Self::Item: Primitive,
+    {
+        Neighbours::new(self.into_source(), Difference)
+    }
+
+    /// The first item, and then `function(previous, item)` for each other.
+    fn adjacent_difference_by<F: BinaryOp<Self::Item> + Argument>(
+        self,
+        function: F,
+    ) -> Neighbours<Self::Source, Adjacent<F>> {
+        Neighbours::new(self.into_source(), Adjacent(function))
+    }
+
+    /// Calls `function` exactly once for each item, in no particular order. It acts through atomics that it is lent.
+    fn for_each(self, gpu: &Gpu, function: impl UnaryOp<Self::Item, Output = ()> + Argument) -> Result<()> {
+        gpu.call("for_each", self.into_source(), function, apply)
+    }
+
     /// Writes the items to a new buffer.
     #[doc(alias("copy", "transform"))]
     fn collect(self, gpu: &Gpu) -> Result<DeviceVec<Self::Item>>
     where
         Self::Item: Item,
     {
-        gpu.call("collect", self.into_source(), (), |gpu, source, ()| {
-            // SAFETY: the copy writes every item.
-            unsafe {
-                DeviceVec::written_by(gpu, bound(&source)?, |output, tally| copy(gpu, source, output, Some(tally)))
-            }
-        })
+        gpu.call("collect", self.into_source(), (), |gpu, source, ()| collect(gpu, source))
     }
 
     /// Writes the items to the front of `output`.
-    fn collect_into<'o>(self, gpu: &Gpu, output: impl Into<SliceMut<'o, Self::Item>>) -> Result<()>
-    where
-        Self::Item: Item,
-    {
-        gpu.call("collect_into", self.into_source(), output.into(), |gpu, source, output| {
+    fn collect_into(self, gpu: &Gpu, output: impl IntoSink<Item = Self::Item>) -> Result<()> {
+        gpu.call("collect_into", self.into_source(), output.into_sink(), |gpu, source, output| {
             copy(gpu, source, output, Some(Tally::CHECK))
         })
     }

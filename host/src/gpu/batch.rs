@@ -2,13 +2,18 @@
 
 use super::{Gpu, Shape, workspace::Places};
 use crate::{
-    Access, Error, Kernel, Result,
-    backend::Command,
+    Access, Error, Item, Kernel, Length, Result, SliceMut,
+    backend::{Command, Global},
     memory::{Memory, Uses},
+    pool::ALIGNMENT,
 };
 use alloc::boxed::Box;
 use smallvec::SmallVec;
-use warpfold_kernels::device::Control;
+use warpfold_kernels::{
+    Owner, Place,
+    arch::Address,
+    device::{Control, Outcome, Report, Tally},
+};
 
 /// The memory that a batch needs while it runs.
 #[derive(Clone, Copy, Default)]
@@ -22,6 +27,17 @@ pub(crate) struct Needs {
 impl Needs {
     pub fn control(words: usize) -> Self {
         Self { control_words: Some(words), temporary_bytes: 0 }
+    }
+
+    /// These, and a [temporary](Batch::temporary) of `len` `T`s.
+    pub fn and<T>(self, len: usize) -> Self {
+        let bytes = len.saturating_mul(size_of::<T>()).min(isize::MAX as usize).next_multiple_of(ALIGNMENT);
+        Self { temporary_bytes: self.temporary_bytes.saturating_add(bytes).min(isize::MAX as usize), ..self }
+    }
+
+    /// These, and a [count](Batch::count).
+    pub fn and_count(self) -> Self {
+        self.and::<Report<usize>>(1)
     }
 }
 
@@ -38,6 +54,8 @@ pub(crate) struct Batch<'a> {
     gpu: &'a Gpu,
     places: &'a Places,
     work: Work,
+    /// The temporaries handed out so far.
+    taken: Needs,
 }
 
 impl<'a> Batch<'a> {
@@ -57,6 +75,21 @@ impl<'a> Batch<'a> {
         Ok(())
     }
 
+    /// Sets every byte of a view, as far as it can reach.
+    ///
+    /// # Safety
+    /// Such bytes are an item.
+    pub unsafe fn set_bytes<T: Item>(&mut self, view: SliceMut<'_, T>, value: u8) {
+        self.work.uses.add_buffers_of(&view);
+        let (start, bytes) = (view.as_slice().address(0), view.length().most() * size_of::<T>());
+        self.work.commands.push(Command::Set { start, bytes, value });
+    }
+
+    /// What it is for.
+    pub fn gpu(&self) -> &'a Gpu {
+        self.gpu
+    }
+
     /// The control memory for one launch.
     pub fn control(&mut self) -> Control {
         self.work.control_launches += 1;
@@ -64,8 +97,36 @@ impl<'a> Batch<'a> {
         unsafe { Control::new(self.places.control) }
     }
 
+    /// `len` items that last until the batch has run.
+    ///
+    /// # Safety
+    /// The batch's needs include them, and each is written before it is read.
+    pub unsafe fn temporary<T: Item>(&mut self, len: usize) -> SliceMut<'a, T> {
+        let (start, owner) = self.take(self.taken.and::<T>(len));
+        // SAFETY: the caller's promise.
+        unsafe { SliceMut::from_raw_parts(start, len.into(), owner) }
+    }
+
+    /// A count that one of the batch's kernels gives, and later ones take as a length.
+    ///
+    /// # Safety
+    /// The batch's needs include it, and it is used in that order.
+    pub unsafe fn count(&mut self) -> (Tally<'a>, Length<'a>) {
+        let (start, owner) = self.take(self.taken.and_count());
+        // SAFETY: the caller's promise.
+        unsafe {
+            let place = Place::new(start, owner);
+            (Tally::new(Outcome::new(place, None, Place::NONE)), Length::counted_at(place))
+        }
+    }
+
+    fn take(&mut self, taken: Needs) -> (Global, Owner<'a>) {
+        let (memory, start) = self.places.temporaries.as_ref().expect("the batch needs temporaries");
+        (start.plus(core::mem::replace(&mut self.taken, taken).temporary_bytes), memory.owner())
+    }
+
     pub(super) fn fill(gpu: &'a Gpu, places: &'a Places, fill: Fill<'_>) -> Result<Work> {
-        let mut batch = Self { gpu, places, work: Work::default() };
+        let mut batch = Self { gpu, places, work: Work::default(), taken: Needs::default() };
         fill(&mut batch)?;
         for memory in places.shared.iter().chain(places.temporaries.iter().map(|(memory, _)| memory)) {
             batch.work.uses.add(&memory.allocation, Access::Write);

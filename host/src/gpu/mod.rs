@@ -9,11 +9,11 @@ mod plan;
 mod scratch;
 mod workspace;
 
-pub(crate) use batch::Needs;
+pub(crate) use batch::{Batch, Needs};
 pub use dispatch::{Call, Dispatch};
 pub use graph::Graph;
 pub use launch::Shape;
-pub(crate) use plan::{bound, checked_len};
+pub(crate) use plan::{TilePlan, bound, checked_len};
 
 use crate::{
     Error, Result, Stream,

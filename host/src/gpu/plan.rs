@@ -48,13 +48,25 @@ impl Gpu {
         chunk_len: usize,
         max_threads: u32,
     ) -> Result<SpanPlan> {
-        let chunks = checked_len(source)?.div_ceil(chunk_len);
+        Ok(self.plan_spans_over(table, bound(source)?, chunk_len, max_threads))
+    }
+
+    /// The same, for so many items.
+    #[inline(never)]
+    pub(crate) fn plan_spans_over(
+        &self,
+        table: &Table,
+        (len, extent): (usize, Extent),
+        chunk_len: usize,
+        max_threads: u32,
+    ) -> SpanPlan {
+        let chunks = len.div_ceil(chunk_len);
         let Tuning { threads, rows, blocks, .. } = table.for_chunk_len(chunk_len);
-        let blocks = if source.extent() == Extent::Exact { blocks } else { blocks.min(MOST_BLOCKS_FOR_A_COUNT) };
+        let blocks = if extent == Extent::Exact { blocks } else { blocks.min(MOST_BLOCKS_FOR_A_COUNT) };
         let threads = fewer_threads(threads.min(max_threads), chunks);
         let rows = self.fewer_rows(rows, threads, chunks);
         let spans = chunks.div_ceil((threads * rows) as usize);
-        Ok(SpanPlan { shape: Shape::new(self.blocks(blocks, spans), threads), rows })
+        SpanPlan { shape: Shape::new(self.blocks(blocks, spans), threads), rows }
     }
 
     /// Plans to stage `source` in tiles of `T`, in blocks of at most `max_threads`.
@@ -64,22 +76,43 @@ impl Gpu {
         source: &S,
         max_threads: u32,
     ) -> Result<TilePlan> {
-        let chunks = checked_len(source)?.div_ceil(Chunk::<T>::LEN);
-        let tuning = table.for_chunk_len(Chunk::<T>::LEN);
-        let shared_bytes = Tile::<S, T>::shared_bytes;
+        self.plan_tiles_of::<T>(table, checked_len(source)?, &Tile::<S, T>::shared_bytes, max_threads)
+    }
+
+    /// Plans tiles of `T` that take `shared_bytes(threads, rows)`.
+    pub(crate) fn plan_tiles_of<T: Copy>(
+        &self,
+        table: &Table,
+        len: usize,
+        shared_bytes: &dyn Fn(u32, u32) -> usize,
+        max_threads: u32,
+    ) -> Result<TilePlan> {
+        self.fit_tiles(table, len, Chunk::<T>::LEN, shared_bytes, (max_threads, u32::MAX))
+    }
+
+    #[inline(never)]
+    fn fit_tiles(
+        &self,
+        table: &Table,
+        len: usize,
+        chunk_len: usize,
+        shared_bytes: &dyn Fn(u32, u32) -> usize,
+        (max_threads, max_rows): (u32, u32),
+    ) -> Result<TilePlan> {
+        let (chunks, tuning) = (len.div_ceil(chunk_len), table.for_chunk_len(chunk_len));
 
         // The table counts in vectors. Larger chunks get as many bytes, in fewer rows and, if need be, fewer threads.
         let chunk_bytes = (shared_bytes(LANES, 1) - shared_bytes(LANES, 0)) / LANES as usize;
         let budget = (tuning.threads * tuning.rows) as usize * VECTOR_BYTES / chunk_bytes;
         let threads = fewer_threads(tuning.threads.min(max_threads), (budget & !31).min(chunks));
-        let most_rows = (budget / threads as usize).max(1) as u32;
+        let most_rows = ((budget / threads as usize) as u32).clamp(1, max_rows);
         let rows = (self.fewer_rows(most_rows, threads, chunks) | 1).min(most_rows);
 
         let (tiles, bytes) = (chunks.div_ceil((threads * rows) as usize).max(1), shared_bytes(threads, rows));
         let shape = Shape::new(self.blocks(tuning.blocks, tiles), threads).with_shared_bytes(bytes);
         let lookahead = (tuning.lookahead_kib as usize * 1024 / bytes).min(i32::MAX as usize) as u32;
-        let limit = i32::MAX as usize * Tile::<S, T>::capacity(threads, rows) as usize;
-        let tiles = i32::try_from(tiles).map_err(|_| Error::TooLong { len: source.len(), limit })? as u32;
+        let limit = i32::MAX as usize * (threads * rows) as usize * chunk_len;
+        let tiles = i32::try_from(tiles).map_err(|_| Error::TooLong { len, limit })? as u32;
         Ok(TilePlan { shape, rows, tiles, lookahead })
     }
 

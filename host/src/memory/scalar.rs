@@ -1,5 +1,5 @@
 use super::{Memory, Origin};
-use crate::{Error, Gpu, Initial, Item, Length, Result, Slice, backend::Global};
+use crate::{Error, Gpu, Initial, Item, Length, Result, Slice, Value, backend::Global, closure::Lend};
 use core::{fmt, hint::spin_loop};
 use warpfold_kernels::{
     Place,
@@ -104,8 +104,13 @@ impl<T: Item> Scalar<T> {
         let report = Report::of(Some(value));
         // SAFETY: the memory holds a report of a `T`.
         unsafe { self.memory.upload((&raw const report).cast(), self.memory.start(), size_of_val(&report))? };
-        self.mirror = None;
+        self.forget_mirror();
         Ok(())
+    }
+
+    /// The value is about to change behind its mirror.
+    pub(crate) fn forget_mirror(&mut self) {
+        self.mirror = None;
     }
 
     /// The result of a kernel that always has a value.
@@ -153,6 +158,21 @@ impl<'a, T: Item> From<&'a Scalar<T>> for Initial<'a, T> {
     fn from(scalar: &'a Scalar<T>) -> Self {
         // SAFETY: as in `as_slice`.
         unsafe { Self::stored_at(scalar.place()) }
+    }
+}
+
+impl<'a, T: Item> From<&'a Scalar<T>> for Value<'a, T> {
+    fn from(scalar: &'a Scalar<T>) -> Self {
+        // SAFETY: as in `as_slice`.
+        unsafe { Self::stored_at(scalar.place()) }
+    }
+}
+
+impl<'a, T: Item> Lend for &'a Scalar<T> {
+    type View = Value<'a, T>;
+
+    fn lend(self) -> Value<'a, T> {
+        self.into()
     }
 }
 

@@ -1,5 +1,9 @@
 use super::{AsSlice, AsSliceMut, Memory, Scalar};
-use crate::{Gpu, Item, Length, Result, Slice, SliceMut, backend::Command};
+use crate::{
+    AtomicNumber, Gpu, Item, Length, Result, Slice, SliceMut,
+    backend::Command,
+    closure::{Atomics, Lend, Table},
+};
 use core::{fmt, marker::PhantomData, ops::RangeBounds};
 use warpfold_kernels::{Access, Extent, device::Tally};
 
@@ -175,6 +179,22 @@ impl<'a, T: Item> From<&'a DeviceVec<T>> for Slice<'a, T> {
 impl<'a, T: Item> From<&'a mut DeviceVec<T>> for SliceMut<'a, T> {
     fn from(vec: &'a mut DeviceVec<T>) -> Self {
         vec.as_slice_mut()
+    }
+}
+
+impl<'a, T: Item> Lend for &'a DeviceVec<T> {
+    type View = Table<'a, T>;
+
+    fn lend(self) -> Table<'a, T> {
+        self.as_slice().lend()
+    }
+}
+
+impl<'a, T: Item + AtomicNumber> Lend for &'a mut DeviceVec<T> {
+    type View = Atomics<'a, T>;
+
+    fn lend(self) -> Atomics<'a, T> {
+        self.as_slice_mut().lend()
     }
 }
 

@@ -42,6 +42,12 @@ pub fn fma<T: Real>(a: T, b: T, c: T) -> T {
     a.multiply_add(b, c)
 }
 
+/// An `f16` as an `f32`, which is exact.
+#[inline(always)]
+pub fn f16_to_f32(x: half::f16) -> f32 {
+    super::target::f16_to_f32(x)
+}
+
 /// e to the power `x`, within 3 + 1.2 |x| units in the last place.
 #[inline(always)]
 pub fn exp(x: f32) -> f32 {

@@ -29,7 +29,7 @@ impl<'k> Block<'k> {
     }
 
     #[inline(always)]
-    pub(super) fn shared_address(self, offset: u32) -> SharedAddress {
+    pub(crate) fn shared_address(self, offset: u32) -> SharedAddress {
         self.0.shared_memory().0.plus(SCRATCH_BYTES + offset as usize)
     }
 }

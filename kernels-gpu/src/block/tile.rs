@@ -1,11 +1,13 @@
+mod selected;
+
 use super::Block;
 use crate::{
     arch::{self, Address, LANES, SharedAddress},
     chunk::Chunk,
-    ops::{BinaryOp, Sum},
+    ops::BinaryOp,
     sink::Sink,
     source::{Source, Stage, moving_len},
-    warp::{Reader, Row},
+    warp::Reader,
 };
 use core::marker::PhantomData;
 
@@ -231,67 +233,6 @@ impl<S: Source<Item = T>, T: Copy> Tile<'_, S, T> {
                 );
                 self.block.warp().barrier();
             }
-        }
-    }
-}
-
-impl<S: Source<Item = Option<T>>, T: Copy> Tile<'_, S, T> {
-    /// Reads a full tile's worth from `start` on, and keeps the items that are `Some`, in order. Returns their number.
-    #[inline(always)]
-    pub fn load_selected(&mut self, start: usize) -> u32 {
-        let (reader, _) = self.stage(start);
-        self.len = 0;
-        // As many rows at a time as one word can count, and registers can hold.
-        match const { (moving_len::<S, T>(), size_of::<S::Fetched>() + size_of::<T>()) } {
-            (16, _) | (_, 49..) => reader.for_each_batch_of::<1>(
-                #[inline(always)]
-                |rows| self.append_selected(rows),
-            ),
-            (8, _) | (_, 25..) => reader.for_each_batch_of::<2>(
-                #[inline(always)]
-                |rows| self.append_selected(rows),
-            ),
-            _ => reader.for_each_batch_of::<4>(
-                #[inline(always)]
-                |rows| self.append_selected(rows),
-            ),
-        }
-        let rank = self.block.rank_warps(self.len);
-        self.before = rank.before;
-        rank.total
-    }
-
-    /// Adds the items of some rows to the part. Each row's count has its own field of one word, so one scan ranks all.
-    #[inline(always)]
-    fn append_selected(&mut self, rows: &[Row<'_, S>]) {
-        let (warp, field_bits) = (self.block.warp(), 32 / rows.len());
-        let (mut items, mut keep, mut counts) = ([None; 16], 0u32, 0);
-        for (number, row) in rows.iter().enumerate() {
-            if row.present {
-                for index in 0..row.len {
-                    let slot = number * row.len + index;
-                    items[slot] = row.item(index);
-                    keep |= u32::from(items[slot].is_some()) << slot;
-                }
-            }
-            counts |= (keep >> (number * row.len)).count_ones() << (number * field_bits);
-        }
-
-        let through = warp.inclusive_scan(counts, Sum);
-        let totals = warp.shuffle(through, LANES - 1);
-        for (number, row) in rows.iter().enumerate() {
-            let field = |word: u32| word >> (number * field_bits) & u32::MAX >> (32 - field_bits);
-            let mut address = self.address(self.len + field(through - counts));
-            for slot in number * row.len..(number + 1) * row.len {
-                let kept = keep >> slot & 1 == 1;
-                if kept {
-                    // SAFETY: the slot holds an item. No more items are kept than read, so none lands on one still to
-                    // be read.
-                    unsafe { Chunk::of(items[slot].unwrap_unchecked()).store_aligned(address, 1) };
-                }
-                address = address.plus(usize::from(kept) * size_of::<T>());
-            }
-            self.len += field(totals);
         }
     }
 }

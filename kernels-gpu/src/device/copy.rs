@@ -6,7 +6,7 @@ use crate::{
     kernel::Kernel,
     sink::Sink,
     source::{Source, Take, moving_len},
-    tuning::max_threads,
+    tuning::Bounds,
 };
 
 /// Writes a source's items to a sink, as far as that has room. With a computed source it is fill, sequence or tabulate.
@@ -24,7 +24,7 @@ pub struct Copy<'a, S, K> {
 
 // SAFETY: it has no collectives, and each item is written by one thread.
 unsafe impl<S: Source, K: Sink<Item = S::Item>> Kernel for Copy<'_, S, K> {
-    const MAX_THREADS: u32 = max_threads::<S::Item>();
+    const MAX_THREADS: u32 = Bounds::copy::<S>().max_threads;
 
     #[inline(always)]
     fn run(&self, block: Block<'_>) {

@@ -11,12 +11,45 @@ use crate::{
 };
 use core::sync::atomic::Ordering::Relaxed;
 
+/// What a search is asked. It is an argument, so that one kernel serves all three questions.
+#[derive(Argument)]
+pub struct Answer<'a> {
+    /// For a `bool`, unless it is a position.
+    outcome: Outcome<'a, usize>,
+    is_position: bool,
+    if_found: bool,
+}
+
+impl<'a> Answer<'a> {
+    /// The index of the first `true`.
+    pub fn position(outcome: Outcome<'a, usize>) -> Self {
+        Self { outcome, is_position: true, if_found: true }
+    }
+
+    /// `if_found` if there is a `true`, and otherwise the opposite.
+    pub fn verdict(outcome: Outcome<'a, bool>, if_found: bool) -> Self {
+        Self { outcome: outcome.cast(), is_position: false, if_found }
+    }
+
+    #[inline(always)]
+    unsafe fn give(&self, first: Option<usize>) {
+        // SAFETY: the caller's promise, which is that of `Outcome::set`, and the outcome gets its own type.
+        unsafe {
+            if self.is_position {
+                self.outcome.set(first)
+            } else {
+                self.outcome.cast().set(Some(first.is_some() == self.if_found))
+            }
+        }
+    }
+}
+
 /// Finds the index of the first `true`, and reads little beyond it.
 #[derive(Argument)]
 #[allow(missing_docs)]
 pub struct Find<'a, S> {
     pub source: S,
-    pub position: Outcome<'a, usize>,
+    pub answer: Answer<'a>,
     /// Rows that each warp reads in a block's turn.
     pub rows: u32,
     /// Has [`Gather::control_words`].
@@ -75,7 +108,7 @@ unsafe impl<S: Source<Item = bool>> Kernel for Find<'_, S> {
         let found = index.filter(|&index| self.source.get(block, index) == Some(true));
 
         // SAFETY: one thread delivers.
-        gather.finish(found, Min, |first| unsafe { self.position.set(first) });
+        gather.finish(found, Min, |first| unsafe { self.answer.give(first) });
     }
 }
 

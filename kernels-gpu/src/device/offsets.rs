@@ -7,12 +7,9 @@ use crate::{
     chunk::Chunk,
     ops::{BinaryOp, Primitive, UnaryOp},
     sink::{Sink, SliceMut},
+    source::{Choices, Draws},
 };
 use num_traits::{AsPrimitive, PrimInt};
-use rand_xoshiro::{
-    SplitMix64,
-    rand_core::{Rng, SeedableRng},
-};
 
 /// A type for offsets: `i32`, `u32`, `i64` or `u64`.
 pub trait Offset: Primitive + PrimInt + AsPrimitive<u64> + Into<i128> {
@@ -35,21 +32,15 @@ offsets!(i32 u32 i64 u64);
 /// Maps a segment's index to its size.
 #[derive(Item, Clone, Copy)]
 pub struct UniformSize<T> {
-    state: u64,
+    draws: Draws,
     min: T,
-    /// How many sizes there are, and 0 for all 2<sup>64</sup>.
-    choices: u64,
-    /// Draws whose low half falls below this would favour some sizes.
-    biased_below: u64,
+    choices: Choices,
 }
 
 impl<T: Offset> UniformSize<T> {
     /// Sizes in `min..=max`, neither of which is negative.
     pub fn new(seed: u64, min: T, max: T) -> Self {
-        let choices = (max - min).as_().wrapping_add(1);
-        let biased_below = choices.wrapping_neg().checked_rem(choices).unwrap_or(0);
-        // Mixed, so that related seeds do not give overlapping streams.
-        Self { state: SplitMix64::seed_from_u64(seed).next_u64(), min, choices, biased_below }
+        Self { draws: Draws::new(seed), min, choices: Choices::up_to((max - min).as_()) }
     }
 }
 
@@ -58,17 +49,7 @@ impl<T: Offset> UnaryOp<usize> for UniformSize<T> {
 
     #[inline(always)]
     fn apply(&self, index: usize) -> T {
-        // SplitMix64's state only ever advances by this constant, so any draw of the stream can be reached at once.
-        const GAMMA: u64 = 0x9e37_79b9_7f4a_7c15;
-        let mut draw = SplitMix64::seed_from_u64(self.state.wrapping_add(GAMMA.wrapping_mul(index as u64))).next_u64();
-        // Lemire's method: scale by multiplying, and draw again in the rare biased case.
-        loop {
-            let scaled = u128::from(draw) * u128::from(self.choices);
-            if scaled as u64 >= self.biased_below {
-                return self.min + T::truncate(if self.choices == 0 { draw } else { (scaled >> 64) as u64 });
-            }
-            draw = SplitMix64::seed_from_u64(draw).next_u64();
-        }
+        self.min + T::truncate(self.choices.choose(self.draws.bits(index as u64)))
     }
 }
 

@@ -102,6 +102,12 @@ impl<'a, T: Copy> Outcome<'a, T> {
     pub const NONE: Self =
         Self { report: Place::NONE, mirror: Global::NULL, tag: 0, copy: Place::NONE, value: PhantomData };
 
+    /// The same places, for a kernel that knows at run time which type they are for.
+    #[inline(always)]
+    pub(super) fn cast<U>(&self) -> Outcome<'a, U> {
+        Outcome { report: self.report, mirror: self.mirror, tag: self.tag, copy: self.copy, value: PhantomData }
+    }
+
     /// Gives the result. One thread of the launch calls it, once.
     #[inline(always)]
     pub(super) unsafe fn set(&self, value: Option<T>) {
@@ -142,6 +148,17 @@ impl<'a, T: Copy> Outcome<'a, T> {
             // SAFETY: the mirror has room for either payload. The host reads it as integers, so padding gets a value.
             unsafe { arch::store_tagged(address, Tagged { word: arch::freeze(chunk.word(index)), tag: self.tag }) };
         }
+    }
+}
+
+impl<'a> Outcome<'a, usize> {
+    /// The count, as a length.
+    ///
+    /// # Safety
+    /// It is somewhere, and only kernels after the one that gives it get this.
+    pub unsafe fn as_length(&self) -> crate::Length<'a> {
+        // SAFETY: the caller's promise, and a report starts with its value.
+        unsafe { crate::Length::counted_at(self.report) }
     }
 }
 

@@ -1,15 +1,25 @@
 //! Operators, comparators and predicates: the traits for your own, and the standard ones.
 
+mod adaptors;
 mod arithmetic;
+mod half;
+mod neighbours;
 mod order;
 mod primitive;
 mod unary;
 
+pub use adaptors::Replace;
+#[doc(hidden)]
+pub use adaptors::{Combine, Differ, Flagged, Increment, Is, Judge, KeepIf, Search};
 pub use arithmetic::{Additive, Product, Progression, Sum};
+pub use half::ToF32;
+pub use neighbours::{Adjacent, Difference, NeighbourOp};
+#[doc(hidden)]
+pub use neighbours::{Descends, StartsRun};
 pub use order::{Equal, Greater, Less, Max, Min, Ordered, Reversed, TotalOrder};
-pub use primitive::Primitive;
 pub(crate) use primitive::inclusive_bounds;
-pub use unary::{Flagged, KeepIf, Outside, Widen, Within, equal_to, within};
+pub use primitive::{Number, Primitive};
+pub use unary::{Widen, Within, equal_to, within};
 
 /// Combines two items into one, for reductions and scans.
 ///

@@ -1,6 +1,6 @@
 //! Sources that are computed from the index, and take no memory.
 
-use super::{Footprint, Source, Stage};
+use super::Source;
 use crate::{
     Argument, Item,
     ops::{Primitive, Progression},
@@ -58,23 +58,12 @@ macro_rules! generated {
         // SAFETY: it touches no memory.
         unsafe impl<T: $bound> Source for $source<T> {
             type Item = T;
-            type Fetched = ();
-            const FOOTPRINT: Footprint = Footprint::NONE;
+
+            fetch_nothing!();
 
             #[inline(always)]
             fn len(&self) -> usize {
                 self.len
-            }
-
-            #[inline(always)]
-            unsafe fn fetch<const N: usize>(
-                &self,
-                _: Option<Stage>,
-                _start: usize,
-                _offsets: [u32; N],
-                _len: usize,
-            ) -> [(); N] {
-                [(); N]
             }
 
             #[inline(always)]

@@ -1,5 +1,5 @@
-use super::{Footprint, Source, Stage};
-use crate::{Argument, Extent, arch::SharedAddress, ops::UnaryOp, warp::Warp};
+use super::{Footprint, Source};
+use crate::{Argument, ops::UnaryOp};
 
 /// A source whose items are a function of another's.
 #[derive(Argument, Clone, Copy)]
@@ -21,42 +21,39 @@ unsafe impl<S: Source, F: UnaryOp<S::Item, Output: Copy> + Argument> Source for 
     type Fetched = S::Fetched;
     const FOOTPRINT: Footprint = S::FOOTPRINT;
 
-    #[inline(always)]
-    fn len(&self) -> usize {
-        self.source.len()
-    }
-
-    fn extent(&self) -> Extent {
-        self.source.extent()
-    }
-
-    #[inline(always)]
-    unsafe fn stage(&self, warp: Warp<'_>, stage: Stage, start: usize, len: u32) -> Option<SharedAddress> {
-        // SAFETY: the caller's promise.
-        unsafe { self.source.stage(warp, stage, start, len) };
-        None
-    }
-
-    #[inline(always)]
-    unsafe fn fetch<const N: usize>(
-        &self,
-        stage: Option<Stage>,
-        start: usize,
-        offsets: [u32; N],
-        len: usize,
-    ) -> [S::Fetched; N] {
-        // SAFETY: the caller's promise.
-        unsafe { self.source.fetch(stage, start, offsets, len) }
-    }
+    forward!(source: len, extent, stage, fetch, prefetch);
 
     #[inline(always)]
     unsafe fn item(&self, fetched: &S::Fetched, start: usize, index: usize) -> F::Output {
         // SAFETY: the caller's promise.
         self.function.apply(unsafe { self.source.item(fetched, start, index) })
     }
+}
+
+/// A source of each of another's items, after its index.
+#[derive(Argument, Clone, Copy)]
+pub struct Enumerate<S> {
+    source: S,
+}
+
+impl<S> Enumerate<S> {
+    /// Numbers the items of `source` from 0.
+    pub fn new(source: S) -> Self {
+        Self { source }
+    }
+}
+
+// SAFETY: it reads only what its source does.
+unsafe impl<S: Source> Source for Enumerate<S> {
+    type Item = (usize, S::Item);
+    type Fetched = S::Fetched;
+    const FOOTPRINT: Footprint = S::FOOTPRINT;
+
+    forward!(source: len, extent, stage, fetch, prefetch);
 
     #[inline(always)]
-    fn prefetch(&self, warp: Warp<'_>, start: usize, len: u32) {
-        self.source.prefetch(warp, start, len);
+    unsafe fn item(&self, fetched: &S::Fetched, start: usize, index: usize) -> Self::Item {
+        // SAFETY: the caller's promise.
+        (start + index, unsafe { self.source.item(fetched, start, index) })
     }
 }

@@ -1,21 +1,29 @@
 //! Lazy sequences of items, which algorithms read.
 
+#[macro_use]
+mod forward;
 mod generated;
 mod map;
+mod neighbours;
+mod random;
+mod reorder;
 mod slice;
 mod staging;
+mod summand;
 mod take;
-mod unique;
 mod zip;
 
 pub use generated::{Repeat, Sequence, counting, repeat, sequence};
-pub use map::Map;
+pub use map::{Enumerate, Map};
+pub use neighbours::Neighbours;
+pub(crate) use random::{Choices, Draws};
+pub use random::{Drawable, Uniform};
+pub use reorder::{Gathered, Rev, StepBy};
 pub use slice::Slice;
 #[doc(hidden)]
 pub use staging::{Footprint, Stage};
+pub use summand::Summand;
 pub use take::Take;
-#[doc(hidden)]
-pub use unique::RunStarts;
 pub use zip::Zip;
 
 use crate::{
@@ -122,7 +130,18 @@ pub unsafe trait Source: Argument + Copy {
     #[inline(always)]
     fn get(&self, _block: Block<'_>, index: usize) -> Option<Self::Item> {
         // SAFETY: the item exists, and a `Block` exists only in a kernel.
-        (index < self.len()).then(|| unsafe { self.item(&self.fetch(None, index, [0], 1)[0], index, 0) })
+        (index < self.len()).then(|| unsafe { self.load(index) })
+    }
+
+    /// The item at `index`.
+    ///
+    /// # Safety
+    /// Runs in a kernel, and the item exists.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn load(&self, index: usize) -> Self::Item {
+        // SAFETY: the caller's promise.
+        unsafe { self.item(&self.fetch(None, index, [0], 1)[0], index, 0) }
     }
 }
 

@@ -26,6 +26,7 @@ impl<'a, T: Item> Slice<'a, T> {
     /// # Safety
     /// They are valid, aligned, and lie in `owner`'s allocation, and for `'a` no mutable view of them is in use.
     #[doc(hidden)]
+    #[inline(always)]
     pub unsafe fn from_raw_parts(start: Global, len: Length<'a>, owner: Owner<'a>) -> Self {
         const { assert!(matches!(size_of::<T>(), 1..=MAX_ITEM_BYTES), "an item must have 1 to 512 bytes") };
         const { assert!(align_of::<T>() <= 256, "an item's alignment must be at most 256 bytes") };

@@ -18,6 +18,8 @@ pub struct Footprint {
     item_bytes: usize,
     /// Bytes around the staged items.
     margins: usize,
+    /// Whether it uses the margin for the item before the first.
+    pub(super) looks_back: bool,
 }
 
 /// Staged items keep their place within a vector, so they may end up to a vector late. 32 keeps sectors whole.
@@ -25,7 +27,7 @@ const MARGIN_AFTER: usize = 32;
 
 impl Footprint {
     /// That of a computed source.
-    pub const NONE: Self = Self { chunk_len: None, first_bytes: 0, item_bytes: 0, margins: 0 };
+    pub const NONE: Self = Self { chunk_len: None, first_bytes: 0, item_bytes: 0, margins: 0, looks_back: false };
 
     /// That of one slice.
     pub const fn of<T>() -> Self {
@@ -35,6 +37,7 @@ impl Footprint {
             first_bytes: bytes,
             item_bytes: bytes,
             margins: margin_before::<T>() + MARGIN_AFTER,
+            looks_back: false,
         }
     }
 
@@ -48,8 +51,19 @@ impl Footprint {
                 first_bytes: self.first_bytes,
                 item_bytes: self.item_bytes + other.item_bytes,
                 margins: self.margins + other.margins,
+                looks_back: self.looks_back || other.looks_back,
             },
         }
+    }
+
+    /// The same, with the item before the first.
+    pub(super) const fn looking_back(self) -> Self {
+        Self { looks_back: true, ..self }
+    }
+
+    /// The same chunks, read from device memory even when there is a stage.
+    pub(super) const fn unstaged(self) -> Self {
+        Self { chunk_len: self.chunk_len, ..Self::NONE }
     }
 
     /// The shared memory that `capacity` staged items take.

@@ -22,6 +22,8 @@ unsafe impl<S: Source> Source for Take<'_, S> {
     type Fetched = S::Fetched;
     const FOOTPRINT: Footprint = S::FOOTPRINT;
 
+    forward!(source: fetch);
+
     #[inline(always)]
     fn len(&self) -> usize {
         self.source.len().min(self.len.most())
@@ -35,18 +37,6 @@ unsafe impl<S: Source> Source for Take<'_, S> {
     unsafe fn stage(&self, warp: Warp<'_>, stage: Stage, start: usize, len: u32) -> Option<SharedAddress> {
         // SAFETY: the caller's promise.
         unsafe { self.source.stage(warp, stage, start, len) }
-    }
-
-    #[inline(always)]
-    unsafe fn fetch<const N: usize>(
-        &self,
-        stage: Option<Stage>,
-        start: usize,
-        offsets: [u32; N],
-        len: usize,
-    ) -> [S::Fetched; N] {
-        // SAFETY: the caller's promise.
-        unsafe { self.source.fetch(stage, start, offsets, len) }
     }
 
     #[inline(always)]

@@ -7,6 +7,7 @@ pub struct Zip<A, B>(A, B);
 
 impl<A, B> Zip<A, B> {
     /// Pairs the items of `left` and `right` by index.
+    #[inline(always)]
     pub fn new(left: A, right: B) -> Self {
         Self(left, right)
     }

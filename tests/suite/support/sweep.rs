@@ -31,6 +31,11 @@ pub struct Case {
 }
 
 impl Case {
+    /// One of a test's own choosing, with its input and output at one offset.
+    pub fn new(gpu: &Gpu, len: usize, offset: usize) -> Self {
+        Self { gpu: gpu.clone(), len, tuning: "its own", input_offset: offset, output_offset: offset, seed: len as u64 }
+    }
+
     pub fn random(&self) -> Rng {
         Rng::with_seed(self.seed)
     }

@@ -30,7 +30,7 @@ fn words(kernel: &str) -> Vec<&str> {
             "" if after.starts_with('{') => after.split_once('}').unwrap_or_default().1,
             "" => &after[after.ceil_char_boundary(1)..],
             "warpfold_kernels::sink::SliceMut" => past_arguments(after),
-            "warpfold_kernels::closure::Closure" => {
+            "warpfold_kernels::closure::Closure" | "warpfold_kernels::closure::With" => {
                 // Its first arguments are the line, the column and a hash.
                 let mut arguments = after.trim_start_matches('<').splitn(4, ", ");
                 words.extend(["closure", arguments.next().unwrap_or_default()]);

@@ -95,6 +95,20 @@ pub(crate) unsafe fn draw_ticket(counter: Global, last: u32) -> u32 {
     unsafe { counter.replace(if counter.read() >= last { 0 } else { counter.read() + 1 }) }
 }
 
+pub(crate) unsafe fn count_shared(counter: SharedAddress) {
+    // SAFETY: the word is in the block's memory.
+    unsafe { *counter.checked(4).cast::<u32>() += 1 }
+}
+
+pub(crate) unsafe fn claim_shared(word: SharedAddress, owner: u32) -> bool {
+    // SAFETY: the word is in the block's memory.
+    let word = unsafe { &mut *word.checked(4).cast::<u32>() };
+    if *word == 0 {
+        *word = owner;
+    }
+    *word == owner
+}
+
 pub(crate) unsafe fn start_staging(lane: u32, from: Global, to: SharedAddress, vectors: u32) {
     for offset in (lane as usize..vectors as usize).step_by(32).map(|vector| 16 * vector) {
         // SAFETY: the caller passes valid ranges.

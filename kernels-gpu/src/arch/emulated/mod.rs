@@ -18,6 +18,10 @@ pub(crate) unsafe fn uniform(number: usize) -> usize {
     number
 }
 
+pub(super) fn f16_to_f32(x: half::f16) -> f32 {
+    x.to_f32()
+}
+
 pub(crate) fn opaque(number: u32) -> u32 {
     number
 }

@@ -151,6 +151,27 @@ pub(crate) unsafe fn draw_ticket(counter: Global, last: u32) -> u32 {
     ticket
 }
 
+/// Adds 1 to a word atomically. Lanes that name one word cost as much as one lane.
+#[inline(always)]
+pub(crate) unsafe fn count_shared(counter: SharedAddress) {
+    // SAFETY: the caller passes a valid, aligned address.
+    unsafe { asm!("red.relaxed.cta.shared.add.u32 [{}], 1;", in(reg32) counter.0, options(nostack)) }
+}
+
+/// Stores `owner` in a word if that is 0, atomically. Returns whether the word is `owner` now.
+#[inline(always)]
+pub(crate) unsafe fn claim_shared(word: SharedAddress, owner: u32) -> bool {
+    let mut old: u32;
+    // SAFETY: the caller passes a valid, aligned address.
+    unsafe {
+        asm!("ld.relaxed.cta.shared.b32 {}, [{}];", out(reg32) old, in(reg32) word.0, options(nostack));
+        if old == 0 {
+            asm!("atom.relaxed.cta.shared.cas.b32 {}, [{}], 0, {};", out(reg32) old, in(reg32) word.0, in(reg32) owner, options(nostack));
+        }
+    }
+    old == 0 || old == owner
+}
+
 /// Starts copying aligned vectors to shared memory. All lanes of a warp call it alike.
 #[inline(always)]
 pub(crate) unsafe fn start_staging(lane: u32, from: Global, to: SharedAddress, vectors: u32) {

@@ -69,6 +69,14 @@ pub(crate) fn end_load_batch() {
     }
 }
 
+#[inline(always)]
+pub(super) fn f16_to_f32(x: half::f16) -> f32 {
+    let wide;
+    // SAFETY: it touches only registers.
+    unsafe { asm!("cvt.f32.f16 {}, {};", out(reg32) wide, in(reg16) x.to_bits(), options(pure, nomem, nostack)) };
+    wide
+}
+
 /// `number`, hidden from LLVM. Unlike `black_box`, it needs no stack.
 #[inline(always)]
 pub(crate) fn opaque(number: u32) -> u32 {

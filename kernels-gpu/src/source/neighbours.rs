@@ -1,44 +1,39 @@
 use super::{Footprint, Source, Stage};
-use crate::{Argument, Extent, arch::SharedAddress, ops::Compare, warp::Warp};
+use crate::{Argument, arch::SharedAddress, ops::NeighbourOp, warp::Warp};
 
-/// Yields `Some` for each item of a source that starts a run, and `None` for each that equals the one before it.
+/// A source whose items are a function of each of another's, and of the one before it.
 #[derive(Argument, Clone, Copy)]
-pub struct RunStarts<S, E> {
+pub struct Neighbours<S, F> {
     source: S,
-    equal: E,
+    function: F,
 }
 
-impl<S, E> RunStarts<S, E> {
-    /// Finds the runs of `source`. `equal` gets the earlier item first.
-    ///
-    /// # Safety
-    /// It does not become part of another `RunStarts`, since a stage has room for only one earlier item.
-    pub unsafe fn new(source: S, equal: E) -> Self {
-        Self { source, equal }
+impl<S: Source, F> Neighbours<S, F> {
+    /// A stage has room for only one earlier item, so a source that needs that itself is read where it lies.
+    const STAGES: bool = !S::FOOTPRINT.looks_back;
+
+    /// Applies `function` to the items of `source` as they are read.
+    pub fn new(source: S, function: F) -> Self {
+        Self { source, function }
     }
 }
 
 // SAFETY: the item before one that exists, or else the first, exists too.
-unsafe impl<S: Source, E: Compare<S::Item> + Argument> Source for RunStarts<S, E> {
-    type Item = Option<S::Item>;
+unsafe impl<S: Source, F: NeighbourOp<S::Item> + Argument> Source for Neighbours<S, F> {
+    type Item = F::Output;
     /// The item before a chunk, and the chunk.
     type Fetched = (S::Fetched, S::Fetched);
-    const FOOTPRINT: Footprint = S::FOOTPRINT;
+    const FOOTPRINT: Footprint = if Self::STAGES { S::FOOTPRINT.looking_back() } else { S::FOOTPRINT.unstaged() };
 
-    #[inline(always)]
-    fn len(&self) -> usize {
-        self.source.len()
-    }
-
-    fn extent(&self) -> Extent {
-        self.source.extent()
-    }
+    forward!(source: len, extent, prefetch);
 
     #[inline(always)]
     unsafe fn stage(&self, warp: Warp<'_>, stage: Stage, start: usize, len: u32) -> Option<SharedAddress> {
-        let before = start.min(1);
-        // SAFETY: the promises of the caller and of `new`.
-        unsafe { self.source.stage(warp, stage, start - before, len + before as u32) };
+        if Self::STAGES {
+            let before = start.min(1);
+            // SAFETY: the caller's promise, and the source looks no further back.
+            unsafe { self.source.stage(warp, stage, start - before, len + before as u32) };
+        }
         None
     }
 
@@ -50,6 +45,7 @@ unsafe impl<S: Source, E: Compare<S::Item> + Argument> Source for RunStarts<S, E
         offsets: [u32; N],
         len: usize,
     ) -> [Self::Fetched; N] {
+        let stage = if Self::STAGES { stage } else { None };
         let before = offsets.map(|offset| offset.saturating_sub(u32::from(start == 0)));
         // SAFETY: the caller's promise.
         let (chunks, before) = unsafe {
@@ -71,11 +67,6 @@ unsafe impl<S: Source, E: Compare<S::Item> + Argument> Source for RunStarts<S, E
             };
             (previous, self.source.item(chunk, start, index))
         };
-        ((index == 0 && start == 0) || !self.equal.holds(previous, item)).then_some(item)
-    }
-
-    #[inline(always)]
-    fn prefetch(&self, warp: Warp<'_>, start: usize, len: u32) {
-        self.source.prefetch(warp, start, len);
+        if index == 0 && start == 0 { self.function.first(item) } else { self.function.next(previous, item) }
     }
 }

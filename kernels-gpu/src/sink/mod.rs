@@ -1,7 +1,14 @@
 //! Where algorithms write.
 
+mod adaptors;
+
+#[doc(hidden)]
+pub use adaptors::Skip;
+pub(crate) use adaptors::write_each;
+pub use adaptors::{Discard, MapSink, discard};
+
 use crate::{
-    Access, Argument, Buffer, Faults, Fingerprint, Item, Length, Owner,
+    Access, Argument, Buffer, Extent, Faults, Fingerprint, Item, Length, Owner,
     arch::{Address, Atomic, AtomicNumber, Global, Scope},
     block::Block,
     chunk::Chunk,
@@ -25,6 +32,12 @@ pub unsafe trait Sink: Argument {
         self.len() == 0
     }
 
+    /// What `len` is worth on the host. It only guides planning.
+    #[doc(hidden)]
+    fn extent(&self) -> Extent {
+        Extent::Exact
+    }
+
     /// How many items from `index` on come before the next multiple of `len` items in memory, a power of two.
     #[doc(hidden)]
     fn items_until_aligned(&self, index: usize, len: usize) -> usize;
@@ -36,6 +49,19 @@ pub unsafe trait Sink: Argument {
     /// 0.
     #[doc(hidden)]
     unsafe fn write(&self, start: usize, chunk: Chunk<Self::Item>, len: usize);
+
+    /// As `write`, but `start` may be anywhere.
+    ///
+    /// # Safety
+    /// As for `write`, less the alignment.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn write_unaligned(&self, start: usize, chunk: Chunk<Self::Item>, len: usize) {
+        for index in 0..len {
+            // SAFETY: the caller's promise, and a single item is always aligned.
+            unsafe { self.write(start + index, Chunk::of(chunk.get(index)), 1) };
+        }
+    }
 
     /// In a kernel, writes `item` at `index`. Past the end it writes nothing.
     #[inline(always)]
@@ -92,6 +118,15 @@ impl<'a, T: Item> SliceMut<'a, T> {
     /// A shared view of the same items.
     #[inline(always)]
     pub fn as_slice(&self) -> Slice<'_, T> {
+        self.0
+    }
+
+    /// A shared view of the same items, which outlives this borrow.
+    ///
+    /// # Safety
+    /// Whatever uses both keeps its reads and writes apart.
+    #[doc(hidden)]
+    pub unsafe fn alias(&self) -> Slice<'a, T> {
         self.0
     }
 
@@ -155,6 +190,10 @@ unsafe impl<T: Item> Sink for SliceMut<'_, T> {
         self.0.length().most()
     }
 
+    fn extent(&self) -> Extent {
+        Extent::of(self.length())
+    }
+
     #[inline(always)]
     fn items_until_aligned(&self, index: usize, len: usize) -> usize {
         if !size_of::<T>().is_power_of_two() {
@@ -175,5 +214,11 @@ unsafe impl<T: Item> Sink for SliceMut<'_, T> {
                 chunk.store(self.0.address(start), len);
             }
         }
+    }
+
+    #[inline(always)]
+    unsafe fn write_unaligned(&self, start: usize, chunk: Chunk<T>, len: usize) {
+        // SAFETY: the caller's promise.
+        unsafe { chunk.store(self.0.address(start), len) }
     }
 }
