@@ -2,7 +2,7 @@
 
 use crate::{
     Argument, Fingerprint, Item,
-    arch::{Address, Atomic, Global, Scope, fence},
+    arch::{self, Address, Atomic, Global, Scope},
     chunk,
 };
 use core::{
@@ -122,15 +122,14 @@ impl Faults {
         // SAFETY: both flags are only used atomically, and the lock's holder has an empty mailbox to itself.
         unsafe {
             let lock = Atomic::<u32>::new(self.lock.0.cast(), Scope::Device);
-            if lock.load(Relaxed) == 0 && lock.swap(1, Acquire) == 0 {
-                let is_full = Atomic::<u32>::new(self.mailbox.0.cast(), Scope::System);
-                if is_full.load(Acquire) == 0 {
+            if lock.load(Relaxed) == 0 && lock.swap(1, Relaxed) == 0 {
+                arch::acquire_flag(self.lock);
+                if arch::acquire_flag(self.mailbox) == 0 {
                     chunk::write::<FaultWords>(self.mailbox.plus(FAULT_OFFSET), [a, b, c, d]);
-                    is_full.store(1, Release);
+                    arch::release_flag(self.mailbox, 1);
                 }
-                // The host must see the fault no later than any result of this kernel.
-                fence(Scope::System, Release);
-                lock.store(0, Relaxed);
+                // This also has the host see the fault no later than any result of this kernel.
+                arch::release_flag(self.lock, 0);
             }
         }
     }

@@ -24,8 +24,17 @@ impl Bounds {
 
     /// For copies, and whatever else is one.
     pub const fn copy<S: Source>() -> Self {
-        let is_small = size_of::<S::Item>() <= 16 && size_of::<S::Fetched>() <= 16;
+        let is_small = size_of::<S::Item>() <= 16 && size_of::<S::Fetched>() <= 32;
         Self { max_threads: if is_small { 1024 } else { 256 }, min_blocks: 1 }
+    }
+
+    /// For searches.
+    pub const fn find<S: Source>() -> Self {
+        match size_of::<S::Fetched>() {
+            ..=16 => Self { max_threads: 1024, min_blocks: 1 },
+            17..=32 => Self::tuned(256, 3),
+            _ => Self::tuned(256, 1),
+        }
     }
 
     /// For extrema.
@@ -139,8 +148,10 @@ pub struct Tables {
     pub select: Table,
     /// Partitions, whose rows count both halves' shared memory.
     pub partition: Table,
-    /// Fill, sequence, tabulate and copy.
+    /// Copies, and whatever else works item by item.
     pub copy: Table,
+    /// Those that compute their items from the index, such as fills.
+    pub generate: Table,
 }
 
 impl Tables {
@@ -157,13 +168,14 @@ impl Tables {
             select: table,
             partition: table,
             copy: table,
+            generate: table,
         }
     }
 
     /// Every entry of every table.
     pub fn tunings(&self) -> impl Iterator<Item = Tuning> {
-        let Self { reduce, ordered_reduce, extremum, histogram, find, scan, select, partition, copy } = *self;
-        [reduce, ordered_reduce, extremum, histogram, find, scan, select, partition, copy]
+        let Self { reduce, ordered_reduce, extremum, histogram, find, scan, select, partition, copy, generate } = *self;
+        [reduce, ordered_reduce, extremum, histogram, find, scan, select, partition, copy, generate]
             .into_iter()
             .flat_map(|table| table.0)
     }
@@ -184,21 +196,24 @@ const SM_75: Tables = Tables {
     select: Table::uniform(tuning(128, 7, 4, 0)),
     partition: Table::uniform(tuning(128, 7, 4, 0)),
     copy: Table::uniform(tuning(256, 4, 32, 0)),
+    generate: Table::uniform(tuning(256, 4, 32, 0)),
 };
 
 const SM_90: Tables = Tables {
     reduce: Table::uniform(tuning(512, 8, 2, 0)),
     ordered_reduce: Table::uniform(tuning(384, 9, 2, 0)),
     extremum: Table::uniform(tuning(384, 8, 2, 0)),
-    histogram: Table::uniform(tuning(1024, 4, 1, 0)),
+    histogram: Table([tuning(512, 4, 2, 0), HISTOGRAM, HISTOGRAM, HISTOGRAM, HISTOGRAM]),
     find: Table([tuning(256, 4, 4, 0), FIND, FIND, tuning(256, 4, 5, 0), FIND]),
     scan: Table([tuning(256, 17, 3, 1024), SCAN, SCAN, SCAN, tuning(128, 25, 4, 1024)]),
     select: Table([tuning(256, 17, 3, 0), SELECT, SELECT, SELECT, tuning(128, 24, 4, 2048)]),
-    partition: Table::uniform(tuning(256, 16, 3, 2048)),
-    copy: Table([tuning(256, 4, 65535, 0), COPY, COPY, COPY, COPY]),
+    partition: Table([tuning(256, 24, 2, 2048), PARTITION, PARTITION, WIDE_PARTITION, WIDE_PARTITION]),
+    copy: Table::uniform(tuning(256, 2, 65535, 0)),
+    generate: Table::uniform(tuning(256, 4, 65535, 0)),
 };
 
-const COPY: Tuning = tuning(256, 2, 65535, 0);
+/// One block for each multiprocessor leaves room for many bins, and the fewest counters to add up.
+const HISTOGRAM: Tuning = tuning(1024, 4, 1, 0);
 
 /// As little in flight as still fills the memory bus, since all of it is read before a match can stop the search.
 const FIND: Tuning = tuning(256, 4, 3, 0);
@@ -206,3 +221,5 @@ const FIND: Tuning = tuning(256, 4, 3, 0);
 // These fill Hopper's shared memory with tiles, which is what hides the wait for earlier ones.
 const SCAN: Tuning = tuning(128, 17, 6, 1024);
 const SELECT: Tuning = tuning(160, 16, 5, 2048);
+const PARTITION: Tuning = tuning(160, 20, 4, 2048);
+const WIDE_PARTITION: Tuning = tuning(128, 24, 4, 2048);

@@ -51,6 +51,18 @@ pub fn check_queries(case: &Case) -> Outcome {
 }
 
 #[test]
+fn ranges_of_narrow_integers_and_their_opposites() -> Outcome {
+    let (gpu, all) = (gpu(), Vec::from_iter(i8::MIN..=i8::MAX));
+    let (items, edges) = (upload(&gpu, &all), [i8::MIN, -127, -1, 0, 126, i8::MAX]);
+    for range in edges.into_iter().flat_map(|least| edges.map(|greatest| least..=greatest)) {
+        let (inside, outside): (Vec<i8>, Vec<i8>) = all.iter().partition(|item| range.contains(item));
+        assert_eq!(items.select(&gpu, within(range.clone()))?.to_vec()?, inside, "{range:?}");
+        assert_eq!(items.select(&gpu, !within(range.clone()))?.to_vec()?, outside, "{range:?}");
+    }
+    Ok(())
+}
+
+#[test]
 fn floats_follow_the_standard_order() -> Outcome {
     let gpu = gpu();
     let sorted = upload(&gpu, &[f32::NEG_INFINITY, 0.0, -0.0, 1.0, -f32::NAN, f32::NAN]);

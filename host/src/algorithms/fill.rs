@@ -92,8 +92,8 @@ pub(super) fn add_copy<S: Source>(
     let (gpu, (len, extent)) = (batch.gpu(), bound(&source)?);
     check_room((len, extent), &sink)?;
     let bound = (len.min(sink.len()), extent.and(sink.extent()));
-    let plan =
-        gpu.plan_spans_over(&gpu.tables().copy, bound, moving_len::<S, S::Item>(), Bounds::copy::<S>().max_threads);
+    let table = if size_of::<S::Fetched>() == 0 { &gpu.tables().generate } else { &gpu.tables().copy };
+    let plan = gpu.plan_spans_over(table, bound, moving_len::<S, S::Item>(), Bounds::copy::<S>().max_threads);
     let (tallies, tally) = (tally.is_some(), tally.unwrap_or(Tally::CHECK));
     batch.launch(plan.shape, Copy { source, sink, rows: plan.rows, tallies, tally })
 }

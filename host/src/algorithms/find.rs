@@ -3,7 +3,7 @@ use crate::{
     Argument, Gpu, Result, Scalar, Source,
     ops::{Is, UnaryOp},
     source::reading_len,
-    tuning::max_threads,
+    tuning::Bounds,
 };
 use warpfold_kernels::device::{self, Answer, Gather};
 
@@ -43,7 +43,7 @@ pub(super) fn verdict(gpu: &Gpu, source: impl Source<Item = bool>, if_found: boo
 }
 
 fn find<S: Source<Item = bool>>(gpu: &Gpu, source: S, answer: Answer<'_>) -> Result<()> {
-    let plan = gpu.plan_spans(&gpu.tables().find, &source, reading_len::<S>(), max_threads::<S::Fetched>())?;
+    let plan = gpu.plan_spans(&gpu.tables().find, &source, reading_len::<S>(), Bounds::find::<S>().max_threads)?;
     let (words, rows) = (Gather::<usize>::control_words(plan.shape.blocks), plan.rows);
     gpu.launch_with_control(plan.shape, words, |control| device::Find { source, answer, rows, control })
 }

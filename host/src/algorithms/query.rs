@@ -8,9 +8,10 @@ use crate::{
     Argument, DeviceVec, Gpu, Item, Result, Scalar, Slice, Source,
     closure::Lend,
     ops::{BinaryOp, Combine, Compare, Descends, Differ, Equal, Is, Less, Ordered, Product, Search, UnaryOp},
-    source::{Neighbours, Summand},
+    source::{Neighbours, Summand, reading_len},
+    tuning::max_threads,
 };
-use warpfold_kernels::device::Tally;
+use warpfold_kernels::device::{Count, Gather, Tally};
 
 /// Questions about a source. Those that one item can settle stop soon after it.
 ///
@@ -31,9 +32,7 @@ pub trait Query: IntoSource {
         gpu: &Gpu,
         predicate: impl UnaryOp<Self::Item, Output = bool> + Argument,
     ) -> Result<Scalar<usize>> {
-        gpu.call("count_if", self.into_source(), predicate, |gpu, source, predicate| {
-            sum(gpu, source.map(predicate).widen::<usize>())
-        })
+        gpu.call("count_if", self.into_source(), predicate, |gpu, source, predicate| count(gpu, source.map(predicate)))
     }
 
     /// Whether any item satisfies `predicate`. Of none, none does.
@@ -103,6 +102,14 @@ pub trait Query: IntoSource {
 }
 
 impl<S: IntoSource> Query for S {}
+
+fn count<S: Source<Item = bool>>(gpu: &Gpu, source: S) -> Result<Scalar<usize>> {
+    let plan = gpu.plan_spans(&gpu.tables().reduce, &source, reading_len::<S>(), max_threads::<S::Fetched>())?;
+    let (words, rows) = (Gather::<usize>::control_words(plan.shape.blocks), plan.rows);
+    Scalar::required(gpu, |count| {
+        gpu.launch_with_control(plan.shape, words, |control| Count { source, count, rows, control })
+    })
+}
 
 fn is_sorted<S: Source>(gpu: &Gpu, source: S, less: impl Compare<S::Item> + Argument) -> Result<Scalar<bool>> {
     verdict(gpu, Neighbours::new(source, Descends(less)), false)

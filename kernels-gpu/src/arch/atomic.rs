@@ -1,7 +1,7 @@
 //! Atomics with a scope, which `core`'s cannot name.
 
 use super::{
-    relaxed::{Bitwise, Relaxed},
+    relaxed::{Bitwise, Reach, Relaxed},
     target,
 };
 use core::{marker::PhantomData, sync::atomic::Ordering};
@@ -37,44 +37,54 @@ impl<T: Relaxed + Bitwise + PartialEq> AtomicInteger for T {}
 #[derive(Clone, Copy)]
 pub struct Atomic<'a, T> {
     address: *mut T,
-    scope: Scope,
+    reach: Reach,
     memory: PhantomData<&'a T>,
 }
 
 impl<T: AtomicNumber> Atomic<'_, T> {
-    /// The number at `address`.
+    /// The number at `address`, in device memory or mapped host memory.
     ///
     /// # Safety
     /// Runs in a kernel. The address is aligned and stays valid, and whoever else uses it meanwhile does so atomically,
     /// within `scope`.
     #[inline(always)]
     pub unsafe fn new(address: *mut T, scope: Scope) -> Self {
-        Self { address, scope, memory: PhantomData }
+        Self { address, reach: Reach::Global(scope), memory: PhantomData }
+    }
+
+    /// The number at an address in shared memory.
+    ///
+    /// # Safety
+    /// As for `new`.
+    #[inline(always)]
+    pub(crate) unsafe fn in_shared(address: target::SharedAddress) -> Self {
+        Self { address: address.pointer().cast(), reach: Reach::Shared, memory: PhantomData }
     }
 
     /// Reads the number.
     #[inline(always)]
     pub fn load(self, ordering: Ordering) -> T {
         // SAFETY: `new`'s promise.
-        self.ordered(ordering, || unsafe { T::load(self.address, self.scope) })
+        self.ordered(ordering, || unsafe { T::load(self.address, self.reach) })
     }
 
     /// Replaces the number.
     #[inline(always)]
     pub fn store(self, value: T, ordering: Ordering) {
         // SAFETY: `new`'s promise.
-        self.ordered(ordering, || unsafe { T::store(self.address, value, self.scope) });
+        self.ordered(ordering, || unsafe { T::store(self.address, value, self.reach) });
     }
 
     /// Fences around a relaxed access are how PTX itself defines release and acquire.
     #[inline(always)]
     fn ordered<R>(self, ordering: Ordering, access: impl FnOnce() -> R) -> R {
+        let scope = if let Reach::Global(scope) = self.reach { scope } else { Scope::Block };
         if ordering != Ordering::Acquire {
-            fence(self.scope, ordering);
+            fence(scope, ordering);
         }
         let result = access();
         if !matches!(ordering, Ordering::Relaxed | Ordering::Release) {
-            fence(self.scope, Ordering::Acquire);
+            fence(scope, Ordering::Acquire);
         }
         result
     }
@@ -87,7 +97,7 @@ macro_rules! updates {
             #[inline(always)]
             pub fn $method(self, value: T, ordering: Ordering) -> T {
                 // SAFETY: `new`'s promise.
-                self.ordered(ordering, || unsafe { T::$method(self.address, value, self.scope) })
+                self.ordered(ordering, || unsafe { T::$method(self.address, value, self.reach) })
             }
         )*}
     };
@@ -116,7 +126,7 @@ impl<T: AtomicInteger> Atomic<'_, T> {
     #[inline(always)]
     pub fn compare_exchange(self, current: T, new: T, ordering: Ordering) -> Result<T, T> {
         // SAFETY: `new`'s promise.
-        let old = self.ordered(ordering, || unsafe { T::compare_and_swap(self.address, current, new, self.scope) });
+        let old = self.ordered(ordering, || unsafe { T::compare_and_swap(self.address, current, new, self.reach) });
         if old == current { Ok(old) } else { Err(old) }
     }
 }

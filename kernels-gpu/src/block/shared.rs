@@ -1,6 +1,6 @@
 use super::Block;
 use crate::{
-    arch::{Address, Atomic, AtomicNumber, SCRATCH_BYTES, Scope, SharedAddress},
+    arch::{Address, Atomic, AtomicNumber, SCRATCH_BYTES, SharedAddress},
     chunk,
 };
 use core::marker::PhantomData;
@@ -56,7 +56,7 @@ impl<'k, T: Copy> Shared<'k, T> {
         T: AtomicNumber,
     {
         // SAFETY: as in `get` and `set`.
-        unsafe { Atomic::new(self.address(index).pointer().cast(), Scope::Block) }
+        unsafe { Atomic::in_shared(self.address(index)) }
     }
 
     #[inline(always)]

@@ -9,6 +9,9 @@ use crate::{
     tuning::Bounds,
 };
 
+/// Many threads with few loads each do better here than the reverse.
+const BATCH_ROWS: usize = 2;
+
 /// Writes a source's items to a sink, as far as that has room. With a computed source it is fill, sequence or tabulate.
 #[derive(Argument)]
 #[allow(missing_docs)]
@@ -44,7 +47,7 @@ unsafe impl<S: Source, K: Sink<Item = S::Item>> Kernel for Copy<'_, S, K> {
         unsafe {
             let mut spans = Spans::new(block, &source, head, self.rows, chunk_len);
             while spans.has_next() {
-                spans.take_next().for_each_chunk(
+                spans.take_next().for_each_chunk_of::<BATCH_ROWS>(
                     #[inline(always)]
                     |row| self.sink.write(row.start, row.to_chunk(), row.len),
                 );

@@ -6,7 +6,7 @@ use crate::{
     kernel::Kernel,
     ops::Min,
     source::{Source, reading_len},
-    tuning::max_threads,
+    tuning::Bounds,
     warp::{Reader, Warp},
 };
 use core::sync::atomic::Ordering::Relaxed;
@@ -58,7 +58,8 @@ pub struct Find<'a, S> {
 
 // SAFETY: a block's threads leave the loop together, and only one thread writes the result.
 unsafe impl<S: Source<Item = bool>> Kernel for Find<'_, S> {
-    const MAX_THREADS: u32 = max_threads::<S::Fetched>();
+    const MAX_THREADS: u32 = Bounds::find::<S>().max_threads;
+    const MIN_BLOCKS: u32 = Bounds::find::<S>().min_blocks;
 
     #[inline(always)]
     fn run(&self, block: Block<'_>) {

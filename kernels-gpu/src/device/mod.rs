@@ -5,6 +5,7 @@
 
 mod control;
 mod copy;
+mod count;
 mod extremum;
 mod find;
 mod gather;
@@ -22,6 +23,7 @@ mod spans;
 
 pub use control::Control;
 pub use copy::Copy;
+pub use count::Count;
 pub use extremum::{Extremum, MinMax};
 pub use find::{Answer, Find};
 pub use gather::Gather;

@@ -49,7 +49,7 @@ impl<T: Offset> UnaryOp<usize> for UniformSize<T> {
 
     #[inline(always)]
     fn apply(&self, index: usize) -> T {
-        self.min + T::truncate(self.choices.choose(self.draws.bits(index as u64)))
+        self.min + T::truncate(self.choices.choose::<T>(self.draws.bits(index as u64)))
     }
 }
 

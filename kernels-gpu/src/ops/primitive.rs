@@ -1,5 +1,5 @@
 use super::{Additive, Ordered, Progression};
-use crate::Item;
+use crate::{Item, chunk::Chunk};
 use core::ops::{Bound, RangeBounds};
 
 /// A built-in integer or float, `f16` or `bf16`.
@@ -13,6 +13,16 @@ pub trait Number: Item + Ordered + PartialOrd {
     const GREATEST: Self;
     #[doc(hidden)]
     fn native(self) -> Self::Native;
+    /// An 8- or 16-bit integer's bits, at the top of a word.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn top_bits(self) -> Option<u32> {
+        // A 16-bit float is compared as a wider type.
+        let is_narrow_integer = size_of::<Self>() == size_of::<Self::Native>() && size_of::<Self>() <= 2;
+        // SAFETY: a number has no padding, and the rest of a chunk is zero.
+        is_narrow_integer
+            .then(|| unsafe { Chunk::of(self).word(0).assume_init() } << (32 - 8 * size_of::<Self>().min(4)))
+    }
     #[doc(hidden)]
     fn next_above(self) -> Option<Self>;
     #[doc(hidden)]

@@ -36,10 +36,20 @@ impl<T> Not for Within<T> {
 impl<T: Number> UnaryOp<T> for Within<T> {
     type Output = bool;
 
-    /// A comparison can take an exclusive or for free, so this is two instructions either way.
     #[inline(always)]
     fn apply(&self, item: T) -> bool {
-        (item.native() >= self.least.native()) ^ self.is_inverted ^ (item.native() > self.greatest.native())
+        let (Some(item), Some(least), Some(greatest)) =
+            (item.top_bits(), self.least.top_bits(), self.greatest.top_bits())
+        else {
+            return (item.native() >= self.least.native())
+                ^ self.is_inverted
+                ^ (item.native() > self.greatest.native());
+        };
+        // Narrow items have no time for two comparisons. On a circle, both a range and its opposite are one arc.
+        let end = greatest.wrapping_add(1 << (32 - 8 * size_of::<T>().min(4)));
+        let (from, to) = if self.is_inverted { (end, least) } else { (least, end) };
+        let is_all = from == to && (self.least <= self.greatest) != self.is_inverted;
+        item.wrapping_sub(from) < if is_all { u32::MAX } else { to.wrapping_sub(from) }
     }
 }
 

@@ -36,8 +36,7 @@ fn mix(state: u64) -> u64 {
 #[doc(hidden)]
 #[derive(Item, Clone, Copy)]
 pub struct Choices {
-    /// How many there are, and 0 for all 2<sup>64</sup>.
-    count: u64,
+    greatest: u64,
     /// Draws whose low half falls below this would favour some.
     biased_below: u64,
 }
@@ -45,16 +44,18 @@ pub struct Choices {
 impl Choices {
     pub(crate) fn up_to(greatest: u64) -> Self {
         let count = greatest.wrapping_add(1);
-        Self { count, biased_below: count.wrapping_neg().checked_rem(count).unwrap_or(0) }
+        Self { greatest, biased_below: count.wrapping_neg().checked_rem(count).unwrap_or(0) }
     }
 
-    /// Lemire's method: scale by multiplying, and draw again in the rare biased case.
+    /// Lemire's method: scale by multiplying, and draw again in the rare biased case. They all fit in a `T`.
     #[inline(always)]
-    pub(crate) fn choose(self, mut bits: u64) -> u64 {
+    pub(crate) fn choose<T>(self, mut bits: u64) -> u64 {
+        // Knowing that halves the multiplications for narrower types.
+        let greatest = if size_of::<T>() <= 4 { self.greatest as u32 as u64 } else { self.greatest };
         loop {
-            let scaled = u128::from(bits) * u128::from(self.count);
+            let scaled = u128::from(bits) * u128::from(greatest) + u128::from(bits);
             if scaled as u64 >= self.biased_below {
-                return if self.count == 0 { bits } else { (scaled >> 64) as u64 };
+                return (scaled >> 64) as u64;
             }
             bits = mix(bits);
         }
@@ -85,7 +86,7 @@ macro_rules! integers {
 
             #[inline(always)]
             fn draw(least: Self, choices: Choices, bits: u64) -> Self {
-                least.wrapping_add(choices.choose(bits) as Self)
+                least.wrapping_add(choices.choose::<Self>(bits) as Self)
             }
         }
     )*};

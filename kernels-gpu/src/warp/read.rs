@@ -91,10 +91,29 @@ impl<'a, S: Source> Reader<'a, S> {
         Self { warp, source, stage, start, len: source.len_from(start, len), chunk_len }
     }
 
+    /// Shows `visit` this lane's items in order.
+    #[inline(always)]
+    pub fn for_each_item(&self, mut visit: impl FnMut(S::Item)) {
+        self.for_each_chunk(
+            #[inline(always)]
+            |row| {
+                for index in 0..row.len {
+                    visit(row.item(index));
+                }
+            },
+        );
+    }
+
     /// Shows `visit` this lane's chunks in order.
     #[inline(always)]
-    pub fn for_each_chunk(&self, mut visit: impl FnMut(&Row<'_, S>)) {
-        self.for_each_batch(
+    pub fn for_each_chunk(&self, visit: impl FnMut(&Row<'_, S>)) {
+        self.for_each_chunk_of::<4>(visit);
+    }
+
+    /// The same, with the loads of up to `ROWS` under way together.
+    #[inline(always)]
+    pub fn for_each_chunk_of<const ROWS: usize>(&self, mut visit: impl FnMut(&Row<'_, S>)) {
+        self.for_each_batch_up_to::<ROWS>(
             #[inline(always)]
             |rows| {
                 for row in rows {
@@ -109,9 +128,14 @@ impl<'a, S: Source> Reader<'a, S> {
     /// Shows `visit` the rows in order, in batches whose loads are under way together.
     #[inline(always)]
     pub fn for_each_batch(&self, visit: impl FnMut(&[Row<'_, S>])) {
+        self.for_each_batch_up_to::<4>(visit);
+    }
+
+    #[inline(always)]
+    fn for_each_batch_up_to<const ROWS: usize>(&self, visit: impl FnMut(&[Row<'_, S>])) {
         // A computed source has no loads, and large items would not fit in registers several at a time.
         if const { matches!(size_of::<S::Fetched>(), 1..=32) } {
-            self.for_each_batch_of::<4>(visit);
+            self.for_each_batch_of::<ROWS>(visit);
         } else {
             self.for_each_batch_of::<1>(visit);
         }

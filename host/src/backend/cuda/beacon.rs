@@ -15,8 +15,8 @@ use core::{
 use cust::sys::CUstream;
 use std::sync::Arc;
 
-/// Some tens of microseconds. Work that takes longer than that is left to the driver, which also reports its errors.
-const POLLS: u32 = 1 << 11;
+/// A few milliseconds. Work that takes longer than that is left to the driver, which also reports its errors.
+const POLLS: u32 = 1 << 17;
 
 /// A word of mapped memory to which a stream writes ever larger numbers.
 pub struct Beacon {

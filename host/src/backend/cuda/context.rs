@@ -111,6 +111,13 @@ impl Context {
         }
     }
 
+    /// The device's memory that nobody has reserved. The context is bound.
+    pub fn free_bytes(&self) -> Result<usize> {
+        let (mut free, mut total) = (0, 0);
+        // SAFETY: the places are valid.
+        unsafe { call!(cuMemGetInfo_v2(&mut free, &mut total)) }.map(|()| free)
+    }
+
     /// Zeroed host memory that kernels can write. The context is bound.
     pub fn allocate_mapped(&self, bytes: usize) -> Result<*mut u8> {
         let mut start = ptr::null_mut();

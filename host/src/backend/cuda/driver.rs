@@ -140,6 +140,7 @@ unsafe extern "C" {
     pub fn cuGraphExecDestroy(executable: CUgraphExec) -> Status;
     pub fn cuGraphLaunch(executable: CUgraphExec, stream: CUstream) -> Status;
 
+    pub fn cuMemGetInfo_v2(free: *mut usize, total: *mut usize) -> Status;
     pub fn cuMemPoolCreate(pool: *mut CUmemoryPool, properties: *const PoolProperties) -> Status;
     pub fn cuMemPoolDestroy(pool: CUmemoryPool) -> Status;
     pub fn cuMemPoolSetAttribute(pool: CUmemoryPool, attribute: c_int, value: *const u64) -> Status;

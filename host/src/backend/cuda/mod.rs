@@ -122,6 +122,10 @@ unsafe impl Backend for Cuda {
         let out_of_memory = Error::OutOfMemory { bytes: bytes as u128 };
         let (pool, mut start) = (self.context.pool, ptr::null_mut());
         self.context.bound(|| unsafe {
+            // The driver would find that out by taking all the memory that there is, under other threads and processes.
+            if bytes > self.device.memory_bytes / 4 && bytes > self.reserved_bytes() + self.context.free_bytes()? {
+                return Err(out_of_memory);
+            }
             let mut status = driver::cuMemAllocFromPoolAsync(&mut start, bytes, pool, self.stream);
             if status == Status::OUT_OF_MEMORY {
                 // Queued frees, and what the pool has cached, may be enough.

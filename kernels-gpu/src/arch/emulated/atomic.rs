@@ -2,14 +2,14 @@
 
 use crate::arch::{
     Scope,
-    relaxed::{Bitwise, Relaxed},
+    relaxed::{Bitwise, Reach, Relaxed},
 };
 
 pub(in crate::arch) fn memory_fence(_scope: Scope, _sequential: bool) {}
 
 macro_rules! updates {
     ($($method:ident = $update:expr),*) => {$(
-        unsafe fn $method(address: *mut Self, value: Self, _: Scope) -> Self {
+        unsafe fn $method(address: *mut Self, value: Self, _: Reach) -> Self {
             // SAFETY: the caller passes a valid, aligned address.
             unsafe { address.replace($update(address.read(), value)) }
         }
@@ -19,12 +19,12 @@ macro_rules! updates {
 macro_rules! numbers {
     ($add:expr; $($number:ty)*) => {$(
         impl Relaxed for $number {
-            unsafe fn load(address: *mut Self, _: Scope) -> Self {
+            unsafe fn load(address: *mut Self, _: Reach) -> Self {
                 // SAFETY: the caller passes a valid, aligned address.
                 unsafe { address.read() }
             }
 
-            unsafe fn store(address: *mut Self, value: Self, _: Scope) {
+            unsafe fn store(address: *mut Self, value: Self, _: Reach) {
                 // SAFETY: the caller passes a valid, aligned address.
                 unsafe { address.write(value) }
             }
@@ -42,7 +42,7 @@ macro_rules! integers {
             updates!(fetch_min = Ord::min, fetch_max = Ord::max);
             updates!(fetch_and = |a, b| a & b, fetch_or = |a, b| a | b, fetch_xor = |a, b| a ^ b);
 
-            unsafe fn compare_and_swap(address: *mut Self, current: Self, new: Self, _: Scope) -> Self {
+            unsafe fn compare_and_swap(address: *mut Self, current: Self, new: Self, _: Reach) -> Self {
                 // SAFETY: the caller passes a valid, aligned address.
                 unsafe { address.replace(if address.read() == current { new } else { address.read() }) }
             }

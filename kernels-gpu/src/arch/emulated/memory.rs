@@ -4,6 +4,7 @@ use crate::arch::{Address, Global, Tagged, Vector, Word};
 use core::{
     mem::{MaybeUninit, transmute},
     ptr,
+    sync::atomic::{AtomicU32, Ordering},
 };
 
 #[inline]
@@ -89,24 +90,20 @@ pub(crate) unsafe fn store_tagged(address: Global, tagged: Tagged) {
     unsafe { address.0.cast::<Tagged>().write(tagged) }
 }
 
+pub(crate) unsafe fn acquire_flag(flag: Global) -> u32 {
+    // SAFETY: the caller passes a valid, aligned address.
+    unsafe { AtomicU32::from_ptr(flag.0.cast()) }.load(Ordering::Acquire)
+}
+
+pub(crate) unsafe fn release_flag(flag: Global, value: u32) {
+    // SAFETY: the caller passes a valid, aligned address.
+    unsafe { AtomicU32::from_ptr(flag.0.cast()) }.store(value, Ordering::Release);
+}
+
 pub(crate) unsafe fn draw_ticket(counter: Global, last: u32) -> u32 {
     let counter = counter.0.cast::<u32>();
     // SAFETY: the caller passes a valid, aligned address.
     unsafe { counter.replace(if counter.read() >= last { 0 } else { counter.read() + 1 }) }
-}
-
-pub(crate) unsafe fn count_shared(counter: SharedAddress) {
-    // SAFETY: the word is in the block's memory.
-    unsafe { *counter.checked(4).cast::<u32>() += 1 }
-}
-
-pub(crate) unsafe fn claim_shared(word: SharedAddress, owner: u32) -> bool {
-    // SAFETY: the word is in the block's memory.
-    let word = unsafe { &mut *word.checked(4).cast::<u32>() };
-    if *word == 0 {
-        *word = owner;
-    }
-    *word == owner
 }
 
 pub(crate) unsafe fn start_staging(lane: u32, from: Global, to: SharedAddress, vectors: u32) {

@@ -2,19 +2,20 @@
 
 use crate::arch::{
     Scope,
-    relaxed::{Bitwise, Relaxed},
+    relaxed::{Bitwise, Reach, Relaxed},
 };
 use core::arch::asm;
 
-/// One instruction, with the scope's name between the two parts of its text.
+/// One instruction, with the scope's and the memory's names between the two parts of its text.
 macro_rules! scoped {
-    ($scope:expr, $before:literal, $after:expr $(, $($operands:tt)*)?) => {
-        // SAFETY: a fence is harmless, and the callers of the rest pass an address that is valid for atomics.
+    ($reach:expr, $before:literal, $after:expr, $($operands:tt)*) => {
+        // SAFETY: the callers pass an address that is valid for atomics.
         unsafe {
-            match $scope {
-                Scope::Block => asm!(concat!($before, ".cta", $after), $($($operands)*,)? options(nostack)),
-                Scope::Device => asm!(concat!($before, ".gpu", $after), $($($operands)*,)? options(nostack)),
-                Scope::System => asm!(concat!($before, ".sys", $after), $($($operands)*,)? options(nostack)),
+            match $reach {
+                Reach::Shared => asm!(concat!($before, ".cta.shared", $after), $($operands)*, options(nostack)),
+                Reach::Global(Scope::Block) => asm!(concat!($before, ".cta.global", $after), $($operands)*, options(nostack)),
+                Reach::Global(Scope::Device) => asm!(concat!($before, ".gpu.global", $after), $($operands)*, options(nostack)),
+                Reach::Global(Scope::System) => asm!(concat!($before, ".sys.global", $after), $($operands)*, options(nostack)),
             }
         }
     };
@@ -22,16 +23,26 @@ macro_rules! scoped {
 
 #[inline(always)]
 pub(in crate::arch) fn memory_fence(scope: Scope, sequential: bool) {
-    if sequential { scoped!(scope, "fence.sc", ";") } else { scoped!(scope, "fence.acq_rel", ";") }
+    // SAFETY: a fence is harmless.
+    unsafe {
+        match (scope, sequential) {
+            (Scope::Block, false) => asm!("fence.acq_rel.cta;", options(nostack)),
+            (Scope::Device, false) => asm!("fence.acq_rel.gpu;", options(nostack)),
+            (Scope::System, false) => asm!("fence.acq_rel.sys;", options(nostack)),
+            (Scope::Block, true) => asm!("fence.sc.cta;", options(nostack)),
+            (Scope::Device, true) => asm!("fence.sc.gpu;", options(nostack)),
+            (Scope::System, true) => asm!("fence.sc.sys;", options(nostack)),
+        }
+    }
 }
 
 macro_rules! updates {
     ($register:ident: $($method:ident = $operation:literal $suffix:literal),*) => {$(
         #[inline(always)]
-        unsafe fn $method(address: *mut Self, value: Self, scope: Scope) -> Self {
+        unsafe fn $method(address: *mut Self, value: Self, reach: Reach) -> Self {
             let old;
             scoped!(
-                scope, "atom.relaxed", concat!(".", $operation, ".", $suffix, " {}, [{}], {};"),
+                reach, "atom.relaxed", concat!(".", $operation, ".", $suffix, " {}, [{}], {};"),
                 out($register) old, in(reg64) address, in($register) value
             );
             old
@@ -43,15 +54,15 @@ macro_rules! number {
     ($number:ty, $register:ident, $bits:literal, add $add:literal $(, order $order:literal)?) => {
         impl Relaxed for $number {
             #[inline(always)]
-            unsafe fn load(address: *mut Self, scope: Scope) -> Self {
+            unsafe fn load(address: *mut Self, reach: Reach) -> Self {
                 let value;
-                scoped!(scope, "ld.relaxed", concat!(".", $bits, " {}, [{}];"), out($register) value, in(reg64) address);
+                scoped!(reach, "ld.relaxed", concat!(".", $bits, " {}, [{}];"), out($register) value, in(reg64) address);
                 value
             }
 
             #[inline(always)]
-            unsafe fn store(address: *mut Self, value: Self, scope: Scope) {
-                scoped!(scope, "st.relaxed", concat!(".", $bits, " [{}], {};"), in(reg64) address, in($register) value);
+            unsafe fn store(address: *mut Self, value: Self, reach: Reach) {
+                scoped!(reach, "st.relaxed", concat!(".", $bits, " [{}], {};"), in(reg64) address, in($register) value);
             }
 
             updates!($register: swap = "exch" $bits, fetch_add = "add" $add);
@@ -62,10 +73,10 @@ macro_rules! number {
             updates!($register: fetch_and = "and" $bits, fetch_or = "or" $bits, fetch_xor = "xor" $bits);
 
             #[inline(always)]
-            unsafe fn compare_and_swap(address: *mut Self, current: Self, new: Self, scope: Scope) -> Self {
+            unsafe fn compare_and_swap(address: *mut Self, current: Self, new: Self, reach: Reach) -> Self {
                 let old;
                 scoped!(
-                    scope, "atom.relaxed", concat!(".cas.", $bits, " {}, [{}], {}, {};"),
+                    reach, "atom.relaxed", concat!(".cas.", $bits, " {}, [{}], {}, {};"),
                     out($register) old, in(reg64) address, in($register) current, in($register) new
                 );
                 old

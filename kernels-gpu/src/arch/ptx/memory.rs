@@ -67,15 +67,10 @@ pub(crate) unsafe fn store_global(address: *mut u8, bytes: usize, vector: Vector
 pub struct SharedAddress(pub(super) u32);
 
 impl SharedAddress {
-    /// The same place as an ordinary pointer, which atomics take.
+    /// The same place in the form that atomics take.
     #[inline(always)]
-    pub(crate) fn pointer(self) -> *mut u8 {
-        let pointer;
-        // SAFETY: it touches only registers.
-        unsafe {
-            asm!("cvta.shared.u64 {}, {};", out(reg64) pointer, in(reg64) u64::from(self.0), options(pure, nomem, nostack));
-        }
-        pointer
+    pub(in crate::arch) fn pointer(self) -> *mut u8 {
+        core::ptr::without_provenance_mut(self.0 as usize)
     }
 }
 
@@ -136,6 +131,22 @@ pub(crate) unsafe fn store_tagged(address: Global, Tagged { word, tag }: Tagged)
     }
 }
 
+/// Reads a flag before anything that follows. With a fence in a kernel, ptxas would have all its atomics return a value.
+#[inline(always)]
+pub(crate) unsafe fn acquire_flag(flag: Global) -> u32 {
+    let value;
+    // SAFETY: the caller passes a valid, aligned address.
+    unsafe { asm!("ld.acquire.sys.global.b32 {}, [{}];", out(reg32) value, in(reg64) flag.0, options(nostack)) };
+    value
+}
+
+/// Writes a flag after all that came before, as the host sees it too.
+#[inline(always)]
+pub(crate) unsafe fn release_flag(flag: Global, value: u32) {
+    // SAFETY: the caller passes a valid, aligned address.
+    unsafe { asm!("st.release.sys.global.b32 [{}], {};", in(reg64) flag.0, in(reg32) value, options(nostack)) }
+}
+
 /// Counts up to `last` and then wraps to zero, which leaves the counter ready for the next launch. Returns the old
 /// count.
 #[inline(always)]
@@ -149,27 +160,6 @@ pub(crate) unsafe fn draw_ticket(counter: Global, last: u32) -> u32 {
         );
     }
     ticket
-}
-
-/// Adds 1 to a word atomically. Lanes that name one word cost as much as one lane.
-#[inline(always)]
-pub(crate) unsafe fn count_shared(counter: SharedAddress) {
-    // SAFETY: the caller passes a valid, aligned address.
-    unsafe { asm!("red.relaxed.cta.shared.add.u32 [{}], 1;", in(reg32) counter.0, options(nostack)) }
-}
-
-/// Stores `owner` in a word if that is 0, atomically. Returns whether the word is `owner` now.
-#[inline(always)]
-pub(crate) unsafe fn claim_shared(word: SharedAddress, owner: u32) -> bool {
-    let mut old: u32;
-    // SAFETY: the caller passes a valid, aligned address.
-    unsafe {
-        asm!("ld.relaxed.cta.shared.b32 {}, [{}];", out(reg32) old, in(reg32) word.0, options(nostack));
-        if old == 0 {
-            asm!("atom.relaxed.cta.shared.cas.b32 {}, [{}], 0, {};", out(reg32) old, in(reg32) word.0, in(reg32) owner, options(nostack));
-        }
-    }
-    old == 0 || old == owner
 }
 
 /// Starts copying aligned vectors to shared memory. All lanes of a warp call it alike.

@@ -60,9 +60,9 @@ pub(crate) fn end_load_batch() {
     // SAFETY: a grid has one row, so the loop never runs. ptxas cannot know that, and moves nothing across it.
     unsafe {
         asm!(
-            "{{ .reg .pred stays; .reg .b32 number;",
+            "{{ .reg .pred stays; .reg .b32 number; .reg .b64 clock;",
             "mov.u32 number, %nctaid.y; setp.eq.u32 stays, number, 1; @stays bra.uni done;",
-            "again: fence.acq_rel.cta; mov.u32 number, %clock; setp.eq.u32 stays, number, 0; @stays bra again;",
+            "again: mov.u64 clock, %clock64; st.global.b32 [clock], number; setp.eq.u64 stays, clock, 0; @stays bra again;",
             "done: }}",
             options(nostack),
         );

@@ -7,7 +7,7 @@ pub use bins::{Binned, Bins, Edges};
 use super::spans::Spans;
 use crate::{
     Argument, Item,
-    arch::{self, Address, Scope, SharedAddress},
+    arch::{Address, Atomic, AtomicInteger, Scope, SharedAddress},
     block::Block,
     chunk,
     kernel::Kernel,
@@ -84,13 +84,9 @@ impl<'a, S: Source<Item: Number>, B: Bins<S::Item>> Histogram<'a, S, B> {
         // SAFETY: the chunk length is the source's own.
         let mut spans = unsafe { Spans::new(block, &self.source, 0, self.rows, reading_len::<S>()) };
         while spans.has_next() {
-            spans.take_next().for_each_chunk(
+            spans.take_next().for_each_item(
                 #[inline(always)]
-                |row| {
-                    for index in 0..row.len {
-                        visit(row.item(index));
-                    }
-                },
+                |item| visit(item),
             );
         }
     }
@@ -109,7 +105,7 @@ impl<'a, S: Source<Item: Number>, B: Bins<S::Item>> Histogram<'a, S, B> {
                         true => core::mem::transmute_copy::<_, u8>(&item).into(),
                         false => self.bins.bin(item).min(self.counters.slots - 1),
                     };
-                    arch::count_shared(own_copy.plus((slot * (4 << copies_log2)) as usize));
+                    Atomic::in_shared(own_copy.plus((slot * (4 << copies_log2)) as usize)).fetch_add(1u32, Relaxed);
                 }
             },
         );
@@ -127,13 +123,14 @@ impl<'a, S: Source<Item: Number>, B: Bins<S::Item>> Histogram<'a, S, B> {
                     let slot = (bin.wrapping_mul(0x9e37_79b9) >> 16) & (self.counters.slots - 1);
                     let counter = counters.plus(8 * slot as usize);
                     // SAFETY: the slot exists. Its second word is 0 until it names a bin, for good.
-                    unsafe {
-                        if arch::claim_shared(counter.plus(4), bin + 1) {
-                            arch::count_shared(counter)
-                        } else {
-                            self.add(block, bin, 1)
+                    let (counter, owner) = unsafe { (Atomic::in_shared(counter), Atomic::in_shared(counter.plus(4))) };
+                    let is_owner = match owner.load(Relaxed) {
+                        0 => {
+                            owner.compare_exchange(0, bin + 1, Relaxed).map_or_else(|other| other == bin + 1, |_| true)
                         }
-                    }
+                        other => other == bin + 1,
+                    };
+                    if is_owner { _ = counter.fetch_add(1u32, Relaxed) } else { self.add(block, bin, 1) }
                 }
             },
         );
@@ -164,16 +161,16 @@ impl<'a, S: Source<Item: Number>, B: Bins<S::Item>> Histogram<'a, S, B> {
         // SAFETY: callers check the bin, and only atomics touch the counts from here on.
         unsafe {
             match self.is_wide {
-                true => _ = arch::Atomic::<u64>::new(address.cast(), Scope::Device).fetch_add(count.into(), Relaxed),
-                false => _ = arch::Atomic::<u32>::new(address.cast(), Scope::Device).fetch_add(count, Relaxed),
+                true => _ = Atomic::<u64>::new(address.cast(), Scope::Device).fetch_add(count.into(), Relaxed),
+                false => _ = Atomic::<u32>::new(address.cast(), Scope::Device).fetch_add(count, Relaxed),
             }
         }
     }
 }
 
 /// A type to count in: a 32- or 64-bit integer.
-pub trait Count: Item + arch::AtomicInteger + Number + TryInto<usize> {}
-impl<T: Item + arch::AtomicInteger + Number + TryInto<usize>> Count for T {}
+pub trait Count: Item + AtomicInteger + Number + TryInto<usize> {}
+impl<T: Item + AtomicInteger + Number + TryInto<usize>> Count for T {}
 
 // SAFETY: barriers part the phases, and within each, threads share a word only through atomics.
 unsafe impl<S: Source<Item: Number>, B: Bins<S::Item>> Kernel for Histogram<'_, S, B> {
