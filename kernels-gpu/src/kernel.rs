@@ -13,7 +13,8 @@ pub unsafe trait Kernel: Argument {
     /// The largest block it may be launched with. A smaller bound leaves each thread more registers.
     const MAX_THREADS: u32 = 1024;
 
-    /// How many blocks of that size must fit on a multiprocessor at once, which caps registers further.
+    /// How many blocks of that size must fit on a multiprocessor at once, which caps registers further. It holds for the
+    /// sm_90 build; the portable one takes the registers that it needs.
     const MIN_BLOCKS: u32 = 1;
 
     /// One thread's work. Mark it `#[inline(always)]`, and likewise any function of yours that calls a collective.

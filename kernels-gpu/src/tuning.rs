@@ -31,7 +31,7 @@ impl Bounds {
     /// For searches.
     pub const fn find<S: Source>() -> Self {
         match size_of::<S::Fetched>() {
-            ..=16 => Self { max_threads: 1024, min_blocks: 1 },
+            ..=16 => Self::tuned(1024, 1),
             17..=32 => Self::tuned(256, 3),
             _ => Self::tuned(256, 1),
         }
@@ -56,9 +56,8 @@ impl Bounds {
         }
     }
 
-    /// Only Hopper's tables count on several blocks. The portable build takes the registers that it needs.
     const fn tuned(max_threads: u32, min_blocks: u32) -> Self {
-        Self { max_threads, min_blocks: if cfg!(target_feature = "sm_90") { min_blocks } else { 1 } }
+        Self { max_threads, min_blocks }
     }
 }
 

@@ -1,9 +1,10 @@
 #!/bin/sh
 # run [--out FILE] [FILTER...]   times warpfold beside CUB, into benchmarks.csv by default
 # run sweep [FILTER...]          times other tunings
+# run runtime                    times pools, graphs, lengths on the device, and copies beside work
 here=$(dirname "$0")
 case "$1" in
-    sweep) exec "$here/warpfold-bench" "$@" ;;
+    sweep | runtime) exec "$here/warpfold-bench" "$@" ;;
     compare) shift ;;
 esac
 case " $*" in

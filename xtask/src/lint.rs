@@ -1,6 +1,6 @@
 //! `cargo xtask lint`.
 
-use crate::{ARCHS, driver, project::Project};
+use crate::{driver, project::Project};
 use anyhow::Result;
 
 pub fn run(project: &Project) -> Result<()> {
@@ -11,15 +11,13 @@ pub fn run(project: &Project) -> Result<()> {
         let clippy = project.cargo(&["clippy", "--locked", "--keep-going", "--workspace", "--all-targets"]);
         clippy.args(features).args(["--", "-Dwarnings"]).run()?;
     }
-    for arch in ARCHS {
-        clippy_on_device(project, arch)?;
-    }
+    clippy_on_device(project)?;
 
     project.cargo(&["doc", "--locked", "--workspace", "--no-deps"]).env("RUSTDOCFLAGS", "-Dwarnings").run()?;
     Ok(())
 }
 
-fn clippy_on_device(project: &Project, arch: &str) -> Result<()> {
+fn clippy_on_device(project: &Project) -> Result<()> {
     project
         .cargo(&["clippy", "--locked", "--package=warpfold-kernels", "--package=warpfold", "--no-default-features"])
         .args(["--features=warpfold/standard-kernels", "--target=nvptx64-nvidia-cuda", "-Zbuild-std=core,alloc"])
@@ -27,7 +25,7 @@ fn clippy_on_device(project: &Project, arch: &str) -> Result<()> {
         .arg("--target-dir")
         .arg(project.target.join("device-lint"))
         .args(["--", "-Dwarnings"])
-        .env("CARGO_ENCODED_RUSTFLAGS", format!("-Ctarget-cpu={arch}"))
+        .env("CARGO_ENCODED_RUSTFLAGS", "-Ctarget-cpu=sm_75")
         .env("RUSTC_BOOTSTRAP", "1")
         .run()?;
     Ok(())

@@ -1,7 +1,7 @@
 //! Runs cargo on the wrapper, for the GPU.
 
 use crate::{
-    Arch, TARGET, cargo_variable,
+    TARGET, cargo_variable,
     error::{Error, Result, at, list, read, write},
     watch,
     workspace::Workspace,
@@ -14,6 +14,9 @@ use std::{
 };
 
 const FLAGS: &[&str] = &[
+    // One pass serves every architecture, so it uses only what the oldest has.
+    "-Ctarget-cpu=sm_75",
+    "-Ctarget-feature=+ptx70",
     // rustc marks no function convergent, so LLVM would copy a call that holds a barrier into both arms of a branch.
     "-Cllvm-args=-force-attribute=convergent",
     // So would MIR jump threading (rust-lang/rust#137086).
@@ -65,14 +68,12 @@ pub fn check_toolchain() -> Result<()> {
 }
 
 /// Returns the PTX of the whole wrapper.
-pub fn run(wrapper: &Wrapper, workspace: &Workspace, arch: Arch) -> Result<String> {
-    // The oldest PTX that has what each build uses, so that older drivers take it.
-    let ptx_version = if arch == Arch::Sm75 { "ptx70" } else { "ptx80" };
-    let target_flags = format!("-Ctarget-cpu={}\x1f-Ctarget-feature=+{ptx_version}", arch.name());
-    // A folder each, or the architectures would wait for each other's lock.
-    let target_folder = wrapper.cache.join(arch.name());
+pub fn run(wrapper: &Wrapper, workspace: &Workspace) -> Result<String> {
+    // Cargo locks the folder, and no other build should have to wait for that of the standard kernels.
+    let target_folder =
+        wrapper.cache.join(if wrapper.name.starts_with("warpfold_kernels_") { "standard" } else { "device" });
     let host_flags = cfg_flags(&cargo_variable("CARGO_ENCODED_RUSTFLAGS"));
-    let flags = [target_flags, FLAGS.join("\x1f")].into_iter().chain(host_flags).collect::<Vec<_>>();
+    let flags = [FLAGS.join("\x1f")].into_iter().chain(host_flags).collect::<Vec<_>>();
     let inner_flags = ["-Cno-prepopulate-passes", &format!("-Cpasses={}", PASSES.join(","))];
 
     let mut rustc = cargo(workspace, "rustc", &wrapper.manifest());

@@ -16,12 +16,11 @@ mod ptx;
 mod workspace;
 mod wrapper;
 
-use error::Result;
+use error::{Error, Result};
 use package::Package;
 use std::{
     env, fs,
     path::{Path, PathBuf},
-    thread,
 };
 use workspace::Workspace;
 use wrapper::Wrapper;
@@ -107,14 +106,11 @@ impl Builder {
         workspace.check_agrees_with(&wrapper, &package)?;
 
         let archs = if self.archs.is_empty() { &[Arch::Sm75, Arch::Sm90] } else { &self.archs[..] };
-        let builds = thread::scope(|scope| {
-            let compile = |arch| embed::pack(arch, &device_pass::run(&wrapper, &workspace, arch)?, out);
-            let passes: Vec<_> = archs.iter().map(|&arch| scope.spawn(move || compile(arch))).collect();
-            passes
-                .into_iter()
-                .map(|pass| pass.join().expect("the builder should not panic"))
-                .collect::<Result<Vec<_>>>()
-        })?;
+        let modules = ptx::split(&device_pass::run(&wrapper, &workspace)?)?;
+        if modules.is_empty() {
+            return Err(Error::NoKernels);
+        }
+        let builds = archs.iter().map(|&arch| embed::pack(arch, &modules, out)).collect::<Result<Vec<_>>>()?;
         Ok(format!("&[{}]", builds.join(",\n")))
     }
 }

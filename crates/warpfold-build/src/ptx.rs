@@ -2,7 +2,10 @@
 
 mod name;
 
-use crate::error::{Error, Result};
+use crate::{
+    Arch,
+    error::{Error, Result},
+};
 use name::kernel_type;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -20,7 +23,22 @@ pub struct Module {
     pub entry: String,
     /// The kernel's type.
     pub kernel: String,
-    pub ptx: String,
+    /// For every architecture at once, and without a version or a target.
+    ptx: String,
+}
+
+impl Module {
+    /// Its text for one architecture. `arch` starts a line with a comment such as `/*sm_90*/` to keep it from the others.
+    pub fn text_for(&self, arch: Arch) -> String {
+        // The oldest PTX that has what each build uses, so that older drivers take it.
+        let version = if arch == Arch::Sm75 { "7.0" } else { "8.0" };
+        let mut parts = self.ptx.split("/*sm_");
+        let mut text = format!(".version {version}\n.target {}\n{}", arch.name(), parts.next().unwrap_or_default());
+        for (number, rest) in parts.filter_map(|part| part.split_once("*/")) {
+            text += if arch.name().ends_with(number) { rest } else { rest.split_once('\n').unwrap_or_default().1 };
+        }
+        text
+    }
 }
 
 /// A top-level function, prototype or variable, without its comments and indentation.
@@ -59,7 +77,9 @@ pub fn split(ptx: &str) -> Result<BTreeMap<u64, Module>> {
         let mut body = String::new();
         for needed in reachable(index, &definitions, &by_name) {
             if needed == index {
-                let bounds = format!("\n.maxntid {max_threads}\n.minnctapersm {min_blocks}\n{{");
+                let bounds = format!(
+                    "\n.maxntid {max_threads}\n/*sm_90*/.minnctapersm {min_blocks}\n/*sm_75*/.minnctapersm 1\n{{"
+                );
                 let visible = if definition.text.starts_with(".entry") { ".visible " } else { "" };
                 body += visible;
                 body += &definition.text.replace(definition.name(), &entry).replacen("\n{", &bounds, 1);
@@ -88,9 +108,9 @@ fn parse(ptx: &str) -> (String, Vec<Definition<'_>>) {
         current.stamp = current.stamp.or(line.trim_start().strip_prefix(STAMP));
         current.text.extend(define_register(line));
         let code = line.split_once("//").map_or(line, |(code, _)| code).trim();
-        if [".version", ".target", ".address_size"].iter().any(|directive| code.starts_with(directive)) {
+        if code.starts_with(".address_size") {
             header.extend([code, "\n"]);
-        } else if !code.is_empty() {
+        } else if !(code.is_empty() || code.starts_with(".version") || code.starts_with(".target")) {
             current.text.extend([code, "\n"]);
             // Only a function's own braces stand at the start of a line.
             in_body |= line == "{";

@@ -162,29 +162,44 @@ pub(crate) unsafe fn draw_ticket(counter: Global, last: u32) -> u32 {
     ticket
 }
 
+/// Whether this is the sm_90 build. rustc compiles for both at once: the builder drops each line of assembly that is
+/// marked for the other, and ptxas then the branch that is never taken.
+#[inline(always)]
+fn is_hopper() -> bool {
+    let is_hopper: u32;
+    // SAFETY: it touches only registers.
+    unsafe {
+        asm!("/*sm_90*/mov.b32 {0}, 1;", "/*sm_75*/mov.b32 {0}, 0;", out(reg32) is_hopper, options(pure, nomem, nostack))
+    };
+    is_hopper != 0
+}
+
 /// Starts copying aligned vectors to shared memory. All lanes of a warp call it alike.
 #[inline(always)]
 pub(crate) unsafe fn start_staging(lane: u32, from: Global, to: SharedAddress, vectors: u32) {
     let mut offset = 16 * lane;
-    while offset < 16 * vectors {
-        // SAFETY: the caller passes valid ranges.
-        #[cfg(target_feature = "sm_90")]
-        unsafe {
+    if is_hopper() {
+        while offset < 16 * vectors {
             let (from, to) = (from.plus(offset as usize).0, to.plus(offset as usize).0);
-            asm!("cp.async.cg.shared.global [{}], [{}], 16;", in(reg32) to, in(reg64) from, options(nostack));
+            // SAFETY: the caller passes valid ranges.
+            unsafe {
+                asm!("/*sm_90*/cp.async.cg.shared.global [{}], [{}], 16;", in(reg32) to, in(reg64) from, options(nostack))
+            };
             offset += 16 * 32;
         }
+        return;
+    }
+    while offset < 16 * vectors {
+        let offsets =
+            [0, 1, 2, 3].map(|row| offset + row * 16 * 32).map(|row| if row < 16 * vectors { row } else { offset });
         // SAFETY: likewise. Past the end a lane repeats its own first vector.
-        #[cfg(not(target_feature = "sm_90"))]
         unsafe {
-            let offsets =
-                [0, 1, 2, 3].map(|row| offset + row * 16 * 32).map(|row| if row < 16 * vectors { row } else { offset });
             let loaded = offsets.map(|offset| from.plus(offset as usize).load(16));
             for row in 0..4 {
                 to.plus(offsets[row] as usize).store(16, loaded[row]);
             }
-            offset += 4 * 16 * 32;
         }
+        offset += 4 * 16 * 32;
     }
 }
 
@@ -192,10 +207,7 @@ pub(crate) unsafe fn start_staging(lane: u32, from: Global, to: SharedAddress, v
 #[inline(always)]
 pub(crate) fn finish_staging() {
     // SAFETY: it only waits.
-    #[cfg(target_feature = "sm_90")]
-    unsafe {
-        asm!("cp.async.wait_all;", options(nostack));
-    }
+    unsafe { asm!("/*sm_90*/cp.async.wait_all;", options(nostack)) }
 }
 
 /// Starts moving `bytes` of an allocation into the L2 cache. All lanes of a warp call it alike.
@@ -203,18 +215,17 @@ pub(crate) fn finish_staging() {
 pub(crate) unsafe fn prefetch(lane: u32, start: Global, bytes: u32) {
     let skew = start.misalignment(16);
     let (start, bytes) = (start.minus(skew), (bytes + skew as u32) & !15);
-    #[cfg(target_feature = "sm_90")]
-    if lane == 0 && bytes > 0 {
+    if !is_hopper() {
+        for offset in (lane * 128..bytes).step_by(32 * 128) {
+            // SAFETY: the address is within the vectors that the caller's range touches.
+            unsafe {
+                asm!("prefetch.global.L2 [{}];", in(reg64) start.plus(offset as usize).0, options(nostack, readonly))
+            };
+        }
+    } else if lane == 0 && bytes > 0 {
         // SAFETY: the range is aligned, and within the vectors that the caller's range touches.
         unsafe {
-            asm!("cp.async.bulk.prefetch.L2.global [{}], {};", in(reg64) start.0, in(reg32) bytes, options(nostack, readonly))
-        };
-    }
-    #[cfg(not(target_feature = "sm_90"))]
-    for offset in (lane * 128..bytes).step_by(32 * 128) {
-        // SAFETY: the address is within the vectors that the caller's range touches.
-        unsafe {
-            asm!("prefetch.global.L2 [{}];", in(reg64) start.plus(offset as usize).0, options(nostack, readonly))
+            asm!("/*sm_90*/cp.async.bulk.prefetch.L2.global [{}], {};", in(reg64) start.0, in(reg32) bytes, options(nostack, readonly))
         };
     }
 }

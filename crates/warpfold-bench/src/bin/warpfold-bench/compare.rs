@@ -4,7 +4,7 @@ use crate::{
     peer::Peer,
     timer::{Timer, Times},
 };
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use std::{fmt::Write, fs, path::Path, time::Instant};
 use warpfold::Gpu;
 use warpfold_bench::{
@@ -53,9 +53,7 @@ pub fn run(cases: &[Case], lens: &[usize], peer: &Path, out: &Path) -> Result<()
 
             let (digest, written) = work.check(gpu)?;
             let (theirs, expected) = peer.run(case.peer, case.data, layout, repeats(len))?;
-            if digest != expected {
-                println!("DIFFERS {} {}", case.name, layout.len);
-            } // TEMP
+            ensure!(digest == expected, "{} of {} items differs from the peer's result", case.name, layout.len);
             let ours = timer.time(gpu, repeats(len), &mut *work)?;
             record(&case.name, layout.len, ours, theirs, floor(case, layout.len, written))?;
             log_ratios.push((theirs.wall / ours.wall).min(RATIO_CAP).ln());
