@@ -1,4 +1,4 @@
-//! GPU reduce, scan, select and find, written in Rust, over typed buffers and with ordinary closures.
+//! GPU reduce, scan, select, find, histograms and their segmented forms, written in Rust, over typed buffers and with ordinary closures.
 //!
 //! Start from [`Gpu`] and [`DeviceVec`], with the [`prelude`] in scope. The [`algorithms`] are methods of any
 //! [source](IntoSource). They queue work and return at once; a small result is a [`Scalar`], which waits when asked.

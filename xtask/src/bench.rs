@@ -11,17 +11,17 @@ const PEER_FLAGS: [&str; 5] = ["-std=c++17", "-O3", "-arch=sm_90", "--extended-l
 
 pub fn run(project: &Project, folder: Option<PathBuf>, arguments: &[String]) -> Result<()> {
     let mut arguments = arguments.strip_prefix(&["compare".to_owned()]).unwrap_or(arguments).to_vec();
-    let sweeps = arguments.first().is_some_and(|first| first == "sweep");
+    let runs_alone = arguments.first().is_some_and(|first| first == "sweep" || first == "runtime");
     ensure!(!arguments.iter().any(|argument| argument.starts_with("--bundle")), "`--bundle DIR` must come first");
     ensure!(
-        folder.is_none() || arguments.len() == usize::from(sweeps),
-        "a bundle takes only `sweep`, which leaves out the peer; give other arguments to its `run` script"
+        folder.is_none() || arguments.len() == usize::from(runs_alone),
+        "a bundle takes only `sweep` or `runtime`, which leave out the peer; give other arguments to its `run` script"
     );
 
     let bundle = Bundle::new(project, folder, "bench", include_str!("../scripts/bench.sh"))?;
     let build = ["build", "--release", "--package=warpfold-bench"];
     bundle.add(&project.executable(&build, "warpfold-bench")?, "warpfold-bench")?;
-    if !sweeps {
+    if !runs_alone {
         bundle.add(&peer(project)?, "peer")?;
         if !arguments.iter().any(|argument| argument.starts_with("--out")) {
             // A few rows must not replace the whole table.
