@@ -61,7 +61,7 @@ mod with_cuda {
 
         let refused = DeviceVec::from_cust(&warpfold_emulator::gpu(), buffer).unwrap_err();
         assert_eq!(refused.error, Error::OtherDevice);
-        let mut items = DeviceVec::from_cust(&gpu, refused.buffer)?;
+        let mut items = DeviceVec::from_cust(&gpu, *refused.buffer)?;
         delay(&gpu)?;
         items.inclusive_scan_in_place(&gpu, Sum)?;
         let buffer = items.into_foreign::<DeviceBuffer<u32>>()?;

@@ -206,7 +206,7 @@ fn extra_value(extra: u8, len: usize, index: usize) -> i64 {
     (match extra {
         _ if extra == Extra::Permutation as u8 => shuffle(shuffle(index)),
         _ if extra == Extra::Ascending as u8 => index * ((1 << 30) / len),
-        _ if extra == Extra::Squares as u8 => index * index << 14,
+        _ if extra == Extra::Squares as u8 => (index * index) << 14,
         _ => 0,
     }) as i64
 }

@@ -25,6 +25,7 @@ use warpfold_kernels::device::{Count, Gather, Tally};
 /// assert_eq!(needles.upper_bounds(&gpu, &items)?.to_vec()?, [3, 4]);
 /// # Ok::<(), warpfold::Error>(())
 /// ```
+#[allow(clippy::wrong_self_convention)]
 pub trait Query: IntoSource {
     /// How many items satisfy `predicate`.
     fn count_if(

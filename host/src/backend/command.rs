@@ -28,8 +28,10 @@ pub struct Launch {
     /// The kernel's value, which is its entry's first parameter.
     pub argument: Box<[MaybeUninit<u8>]>,
     /// Runs one thread on the host, given `argument`. It is there if the `emulator` feature is on.
-    pub emulate: Option<unsafe fn(&[MaybeUninit<u8>], Faults, Block<'_>)>,
+    pub emulate: Option<Emulate>,
 }
+
+type Emulate = unsafe fn(&[MaybeUninit<u8>], Faults, Block<'_>);
 
 #[cfg(not(target_os = "cuda"))]
 impl Launch {

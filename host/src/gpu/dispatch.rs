@@ -61,6 +61,7 @@ struct Names {
     returns: &'static str,
 }
 
+type Visit<'a> = &'a dyn Fn(&mut dyn FnMut(Buffer<'_>));
 type Run<'a> = &'a mut dyn FnMut(&Gpu, &mut dyn Any) -> Result<()>;
 
 impl<'a> Call<'a> {
@@ -141,7 +142,7 @@ impl Gpu {
 
     /// The wrapper that gets a call, if any, and the call's views, whose lifetime the caller must restore.
     #[inline(never)]
-    fn wrapper(&self, visit: &dyn Fn(&mut dyn FnMut(Buffer<'_>))) -> Option<(Arc<dyn Dispatch>, Vec<Buffer<'static>>)> {
+    fn wrapper(&self, visit: Visit<'_>) -> Option<(Arc<dyn Dispatch>, Vec<Buffer<'static>>)> {
         let mut wrapper = None;
         match &self.route {
             Route::ByViews => {
@@ -152,11 +153,8 @@ impl Gpu {
         }
         let (wrapper, mut views) = (wrapper?, Vec::new());
         // SAFETY: only `route` uses them.
-        visit(&mut |buffer| {
-            views.extend(
-                buffer.is_view().then(|| unsafe { core::mem::transmute::<Buffer<'_>, Buffer<'static>>(buffer) }),
-            )
-        });
+        let detach = |buffer: Buffer<'_>| unsafe { core::mem::transmute::<Buffer<'_>, Buffer<'static>>(buffer) };
+        visit(&mut |buffer| views.extend(buffer.is_view().then(|| detach(buffer))));
         Some((wrapper, views))
     }
 

@@ -9,7 +9,7 @@ use core::{any::Any, fmt};
 #[allow(missing_docs)]
 pub struct Refused<B> {
     pub error: Error,
-    pub buffer: B,
+    pub buffer: Box<B>,
 }
 
 impl<B> From<Refused<B>> for Error {
@@ -53,7 +53,7 @@ impl<T: Item> DeviceVec<T> {
         };
         match owner {
             Ok(owner) => Ok(*owner.and_then(|owner| owner.downcast().ok()).expect("its type was checked")),
-            Err(error) => Err(Refused { error, buffer: self }),
+            Err(error) => Err(Refused { error, buffer: Box::new(self) }),
         }
     }
 }

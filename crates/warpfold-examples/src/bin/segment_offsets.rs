@@ -2,7 +2,7 @@
 
 use clap::{Parser, ValueEnum};
 use std::{any::type_name, fmt::Display, io::Write, process::ExitCode};
-use warpfold::{Offset, uniform_offsets};
+use warpfold::{AsSlice, Offset, uniform_offsets};
 use warpfold_examples::program::{self, Outcome};
 
 /// Cuts TOTAL items into segments of random sizes, and prints their offsets, one on each line.

@@ -100,7 +100,7 @@ impl<T: Item> DeviceVec<T> {
         match if len == 0 { Ok(()) } else { unsafe { follow(gpu, start.cast(), stream) } } {
             // SAFETY: the items are on that device, whose stream now comes after their uses.
             Ok(()) => Ok(unsafe { Self::from_raw_parts(gpu, start, len, buffer) }),
-            Err(error) => Err(Refused { error, buffer }),
+            Err(error) => Err(Refused { error, buffer: Box::new(buffer) }),
         }
     }
 }

@@ -84,10 +84,7 @@ impl<'a, S: Source<Item: Number>, B: Bins<S::Item>> Histogram<'a, S, B> {
         // SAFETY: the chunk length is the source's own.
         let mut spans = unsafe { Spans::new(block, &self.source, 0, self.rows, reading_len::<S>()) };
         while spans.has_next() {
-            spans.take_next().for_each_item(
-                #[inline(always)]
-                |item| visit(item),
-            );
+            spans.take_next().for_each_item(&mut visit);
         }
     }
 

@@ -84,5 +84,11 @@ fn overlap(gpu: &Gpu) -> Result<()> {
         })?;
         println!("{name:<14}{took:>9.0}");
     }
+    let ([up, _, down], [first, second, _]) = (&three, &mut buffers[..]) else { unreachable!() };
+    let took = time(5, || {
+        (0..24).try_for_each(|_| first.copy_from(up, &input).and(output.copy_from(down, &*second)))?;
+        Ok(up.wait().and(down.wait())?)
+    })?;
+    println!("{:<14}{took:>9.0}", "copies alone");
     Ok(())
 }
