@@ -83,6 +83,22 @@ pub enum Error {
     #[error("edges must not decrease, but the one at index {index} is less than the one before it")]
     EdgeDecreases { index: usize },
 
+    /// A segment ends before it starts.
+    #[error("offsets must not decrease, but the one at index {index} is {offset}, after {previous}")]
+    OffsetDecreases { index: usize, offset: usize, previous: usize },
+
+    /// A segment starts before the items.
+    #[error("offsets must not be negative, but the one at index {index} is {offset}")]
+    OffsetNegative { index: usize, offset: isize },
+
+    /// A segment ends past the items.
+    #[error("the offset at index {index} is {offset}, but there are only {len} items")]
+    OffsetOutOfRange { index: usize, offset: usize, len: usize },
+
+    /// A source is too short for its rows.
+    #[error("the rows take {needed} items, but the source has {len}")]
+    RowsOutOfRange { needed: usize, len: usize },
+
     /// A buffer, result, pool or stream is on another device than the [`Gpu`](crate::Gpu) that it was used with.
     #[error("a buffer, pool or stream belongs to another device than this `Gpu`")]
     OtherDevice,
@@ -115,6 +131,10 @@ impl From<Fault> for Error {
             Fault::IndexOutOfRange { index, len } => Self::IndexOutOfRange { index, len },
             Fault::NegativeIndex { index } => Self::NegativeIndex { index },
             Fault::EdgeDecreases { index } => Self::EdgeDecreases { index },
+            Fault::OffsetDecreases { index, offset, previous } => Self::OffsetDecreases { index, offset, previous },
+            Fault::OffsetOutOfRange { index, offset, len } => Self::OffsetOutOfRange { index, offset, len },
+            Fault::OffsetNegative { index, offset } => Self::OffsetNegative { index, offset },
+            Fault::RowsOutOfRange { needed, len } => Self::RowsOutOfRange { needed, len },
         }
     }
 }

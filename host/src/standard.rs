@@ -23,6 +23,9 @@ pub fn kernels<Wrapper>() {
     }
     keep!(primitive: u8; u16; u32; u64; usize; i8; i16; i32; i64; isize; f32; f64);
     keep!(number: f16; bf16);
+    // Integers of one size share these kernels.
+    keep!(segments: u8; u16; u32; u64; f32; f64);
+    keep!(segment_queries: f16; bf16);
     keep!(float: f16; bf16; f32; f64);
     keep!(widened_sum: u8, u32; u8, u64; u16, u32; u16, u64; u32, u64; bool, usize; f32, f64);
     keep!(widened_sum: i8, i32; i8, i64; i16, i32; i16, i64; i32, i64);
@@ -131,5 +134,38 @@ fn widened_sum<T: Item, Wide: Primitive + From<T>>(gpu: &Gpu, items: Slice<T>) -
 }
 
 fn offsets<T: Offset>(gpu: &Gpu, total: T, min: T, max: T) -> Result<DeviceVec<T>> {
+    let (offsets, items) = (any::<Slice<T>>(), any::<Slice<u8>>());
+    crate::expand(gpu, offsets, 0)?.collect(gpu)?;
+    items.run_length_encode::<T>(gpu)?;
+    items.run_length_decode(gpu, offsets, 0)?;
     uniform_offsets(gpu, 0, total, min, max)
+}
+
+fn segment_queries<T: Number + Summand>(
+    gpu: &Gpu,
+    items: Slice<T>,
+    offsets: Slice<u32>,
+    range: Within<T>,
+) -> Result<()> {
+    items.segments(offsets).sum(gpu)?;
+    items.segments(offsets).min_element(gpu)?;
+    items.segments(offsets).max_element(gpu)?;
+    items.segments(offsets).position(gpu, range)?;
+    items.by_key(offsets).sum(gpu)?;
+    items.run_length_decode(gpu, offsets, 0).map(drop)
+}
+
+fn segments<T: Primitive>(gpu: &Gpu, items: Slice<T>, offsets: Slice<u32>) -> Result<()>
+where
+    Product: BinaryOp<T>,
+{
+    macro_rules! with_operators {
+        ($($op:expr),+) => {$(
+            items.segments(offsets).fold(gpu, T::ZERO, $op)?;
+            items.segments(offsets).inclusive_scan(gpu, $op)?;
+            items.by_key(offsets).reduce(gpu, $op)?;
+        )+};
+    }
+    with_operators!(Sum, Product, Min, Max);
+    segment_queries(gpu, items, offsets, any())
 }

@@ -30,6 +30,14 @@ pub enum Fault {
     NegativeIndex { index: i64 },
     /// A histogram's edge is less than the one before it.
     EdgeDecreases { index: usize },
+    /// An offset is less than the one before it.
+    OffsetDecreases { index: usize, offset: usize, previous: usize },
+    /// An offset is past the end of the items.
+    OffsetOutOfRange { index: usize, offset: usize, len: usize },
+    /// An offset is below zero.
+    OffsetNegative { index: usize, offset: isize },
+    /// Rows run past the end of the items.
+    RowsOutOfRange { needed: usize, len: usize },
 }
 
 /// An integer of up to 64 bits, as an index.

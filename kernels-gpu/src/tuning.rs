@@ -56,6 +56,20 @@ impl Bounds {
         }
     }
 
+    /// For reductions and scans by offsets or rows.
+    pub const fn segments<T>() -> Self {
+        match size_of::<T>() {
+            ..=4 => Self::tuned(256, 2),
+            5..=16 => Self::tuned(192, 2),
+            _ => Self::tuned(256, 1),
+        }
+    }
+
+    /// For reductions and scans by key.
+    pub const fn by_key<T>() -> Self {
+        Self::tuned(256, if size_of::<T>() <= 16 { 2 } else { 1 })
+    }
+
     const fn tuned(max_threads: u32, min_blocks: u32) -> Self {
         Self { max_threads, min_blocks }
     }
@@ -151,6 +165,10 @@ pub struct Tables {
     pub copy: Table,
     /// Those that compute their items from the index, such as fills.
     pub generate: Table,
+    /// Reductions and scans by offsets or rows.
+    pub segments: Table,
+    /// Reductions and scans by key, whose rows count the keys' shared memory too.
+    pub by_key: Table,
 }
 
 impl Tables {
@@ -168,13 +186,28 @@ impl Tables {
             partition: table,
             copy: table,
             generate: table,
+            segments: table,
+            by_key: table,
         }
     }
 
     /// Every entry of every table.
     pub fn tunings(&self) -> impl Iterator<Item = Tuning> {
-        let Self { reduce, ordered_reduce, extremum, histogram, find, scan, select, partition, copy, generate } = *self;
-        [reduce, ordered_reduce, extremum, histogram, find, scan, select, partition, copy, generate]
+        let Self {
+            reduce,
+            ordered_reduce,
+            extremum,
+            histogram,
+            find,
+            scan,
+            select,
+            partition,
+            copy,
+            generate,
+            segments,
+            by_key,
+        } = *self;
+        [reduce, ordered_reduce, extremum, histogram, find, scan, select, partition, copy, generate, segments, by_key]
             .into_iter()
             .flat_map(|table| table.0)
     }
@@ -196,6 +229,8 @@ const SM_75: Tables = Tables {
     partition: Table::uniform(tuning(128, 7, 4, 0)),
     copy: Table::uniform(tuning(256, 4, 32, 0)),
     generate: Table::uniform(tuning(256, 4, 32, 0)),
+    segments: Table::uniform(tuning(128, 5, 3, 0)),
+    by_key: Table::uniform(tuning(128, 10, 2, 0)),
 };
 
 const SM_90: Tables = Tables {
@@ -209,7 +244,12 @@ const SM_90: Tables = Tables {
     partition: Table([tuning(256, 24, 2, 2048), PARTITION, PARTITION, WIDE_PARTITION, WIDE_PARTITION]),
     copy: Table::uniform(tuning(256, 2, 65535, 0)),
     generate: Table::uniform(tuning(256, 4, 65535, 0)),
+    segments: Table([SEGMENTS, SEGMENTS, SEGMENTS, tuning(192, 23, 2, 0), tuning(192, 29, 2, 0)]),
+    by_key: Table::uniform(tuning(160, 26, 3, 2048)),
 };
+
+/// Longer tiles suit long segments, but leave too little L1 cache for the offsets of short ones.
+const SEGMENTS: Tuning = tuning(256, 11, 2, 0);
 
 /// One block for each multiprocessor leaves room for many bins, and the fewest counters to add up.
 const HISTOGRAM: Tuning = tuning(1024, 4, 1, 0);

@@ -104,6 +104,8 @@ unsafe impl<T: Sample> Kernel for WarpCollectives<'_, T> {
         pen.write(Answer::number(warp.ballot(vote)));
         pen.write(Answer::item(warp.shuffle(item, partner)));
         pen.write(Answer::item(warp.shuffle_partial(vote.then_some(item), partner)));
+        pen.write(Answer::item(warp.segmented_reduce(item, vote, Then)));
+        pen.write(Answer::item(warp.segmented_scan(item, vote, Then)));
 
         // SAFETY: a lane reads what its neighbour wrote before the barrier.
         let shared = unsafe { block.shared(0, block.threads()) };

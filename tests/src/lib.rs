@@ -10,6 +10,7 @@ pub mod items;
 pub mod lending;
 pub mod math;
 pub mod probes;
+pub mod segments;
 pub mod staging;
 
 use items::{Large, Matrix};
@@ -58,4 +59,16 @@ warpfold::export!(
     math::sqrt_and_fma::<f32>,
     math::sqrt_and_fma::<f64>,
     math::exp_and_ln,
+    segments::algorithms::<u8>,
+    segments::algorithms::<[u8; 3]>,
+    segments::algorithms::<u32>,
+    segments::algorithms::<Matrix>,
+    segments::algorithms::<Large>,
+    segments::particular_algorithms,
+    segments::combine_rows,
+    segments::sums_as_floats,
+    segments::sum_by_tens,
+    segments::sum_of_products,
+    segments::of_indices,
+    segments::encode_quotients,
 );

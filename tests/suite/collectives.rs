@@ -52,10 +52,15 @@ impl<T: Sample> Member<'_, T> {
 
     fn of_warp(&self) -> Expected<T> {
         let (item, vote) = self.group[(self.index * 7 + PARTNER as usize) % 32];
+        let head = (0..=self.index).rfind(|&lane| self.group[lane].1).unwrap_or(0);
+        let next_head = (self.index + 1..32).find(|&lane| self.group[lane].1).unwrap_or(32);
+        let segment = |end| Answer::item(self.group[head..end].iter().map(|(item, _)| *item).reduce(T::then));
         vec![
             ("ballot", Answer::number((0..32).map(|lane| u32::from(self.group[lane].1) << lane).sum::<u32>())),
             ("shuffle", Answer::item(item)),
             ("shuffle_partial", Answer::item(vote.then_some(item))),
+            ("segmented_reduce", segment(next_head)),
+            ("segmented_scan", segment(self.index + 1)),
             ("barrier", Answer::item(self.group[self.index ^ 1].0)),
         ]
     }

@@ -71,6 +71,11 @@ fn element_wise_queries_partitions_and_histograms() -> Outcome {
 }
 
 #[test]
+fn segments_and_runs() -> Outcome {
+    each_setting(crate::segments::check_in_tight_buffers).and(each_setting(crate::runs::check_in_tight_buffers))
+}
+
+#[test]
 fn graphs() -> Outcome {
     each_setting(|gpu, len, _| crate::graphs::check_replays(gpu, len, 2, |_| Ok(())))
 }

@@ -210,9 +210,10 @@ struct Reaches {
 #define RUN [](const T* input, T* output, int len, Small* result)
 
 #include "breadth.cuh"
+#include "segments.cuh"
 
 template <class T> std::map<std::string, Job<T>> jobs() {
-    std::map<std::string, Job<T>> jobs;
+    std::map<std::string, Job<T>> jobs = segments::jobs<T>();
     if constexpr (std::is_same_v<T, Affine>) {
         // DeviceReduce takes the operator to be commutative, so its answer is wrong here. It is timed all the same.
         jobs["reduce"] = {Leaves::Total, RUN { CUB(DeviceReduce::Reduce, input, result->as<T>(), len, Then{}, Affine{1, 0}) }, RUN {

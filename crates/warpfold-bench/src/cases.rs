@@ -120,6 +120,7 @@ pub fn all() -> Vec<Case> {
         Case::plain::<Affine>("scan", jobs::scan_compose),
     ]);
     cases.extend(crate::breadth::cases());
+    cases.extend(crate::segments::cases());
     cases
 }
 

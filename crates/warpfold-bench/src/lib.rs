@@ -8,6 +8,7 @@ pub mod cases;
 pub mod data;
 mod jobs;
 pub mod pipelines;
+mod segments;
 
 pub use jobs::{Answer, empty};
 

@@ -11,6 +11,7 @@ use warpfold_kernels::{
     arch::{LANES, VECTOR_BYTES},
     chunk::Chunk,
     device::{Control, Tiling},
+    warp::Marks,
 };
 
 /// Up to this many rows, one block is quicker than several that must talk.
@@ -88,6 +89,18 @@ impl Gpu {
         max_threads: u32,
     ) -> Result<TilePlan> {
         self.fit_tiles(table, len, Chunk::<T>::LEN, shared_bytes, (max_threads, u32::MAX))
+    }
+
+    /// The same, where each item has a bit in its thread's marks.
+    pub(crate) fn plan_marked_tiles<T: Copy>(
+        &self,
+        table: &Table,
+        len: usize,
+        shared_bytes: &dyn Fn(u32, u32) -> usize,
+        max_threads: u32,
+    ) -> Result<TilePlan> {
+        let max_rows = Marks::MAX_RUN / Chunk::<T>::LEN as u32;
+        self.fit_tiles(table, len, Chunk::<T>::LEN, shared_bytes, (max_threads, max_rows))
     }
 
     #[inline(never)]

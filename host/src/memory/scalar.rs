@@ -73,6 +73,11 @@ impl<T> Scalar<T> {
         Ok(scalar)
     }
 
+    /// Another handle on the same value, for one that is never set.
+    pub(super) fn share(&self) -> Self {
+        Self { memory: self.memory.clone(), ..*self }
+    }
+
     fn place(&self) -> Place<'_> {
         // SAFETY: the report starts its memory.
         unsafe { Place::new(self.memory.start(), self.memory.owner()) }

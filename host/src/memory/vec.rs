@@ -92,6 +92,11 @@ impl<T: Item> DeviceVec<T> {
         Ok(vec)
     }
 
+    /// The same buffer, with the length of another that has as much room.
+    pub(crate) fn with_length_of<U>(self, other: &DeviceVec<U>) -> Self {
+        Self { count: other.count.as_ref().map(Scalar::share), ..self }
+    }
+
     /// How many items it has. If that is on the device, it waits.
     ///
     /// # Panics

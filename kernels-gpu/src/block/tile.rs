@@ -1,3 +1,4 @@
+mod segmented;
 mod selected;
 
 use super::Block;
@@ -122,15 +123,14 @@ impl<'k, S: Source, T: Copy> Tile<'k, S, T> {
         }
     }
 
-    /// Stages the part's share of the source, from the tile's `start` on.
+    /// Stages up to `len` items from `start` on, which fit in the part.
     ///
     /// Returns a reader of it and, if it is already just what the part should hold, where.
     #[inline(always)]
-    fn stage(&mut self, start: usize) -> (Reader<'k, S>, Option<SharedAddress>) {
+    fn stage(&mut self, start: usize, len: u32) -> (Reader<'k, S>, Option<SharedAddress>) {
         let (warp, capacity) = (self.block.warp(), self.part_capacity());
-        let start = start.saturating_add(self.part_start() as usize);
         let stage = Stage { address: self.part.plus(S::FOOTPRINT.lead::<T>(capacity as usize)), start, capacity };
-        (self.items, self.len) = (self.part, self.source.len_from(start, capacity));
+        (self.items, self.len) = (self.part, self.source.len_from(start, len));
         warp.barrier();
         // SAFETY: the items exist, and `shared_bytes` has room for the stage. The chunk length suits the source.
         unsafe {
@@ -196,6 +196,7 @@ impl<'k, S: Source, T: Copy> Tile<'k, S, T> {
                 offset += Self::CHUNK_LEN;
             }
             while Self::CHUNK_LEN > 1 && offset < end {
+                arch::keep_loop_rolled();
                 visit(self.address(offset), Chunk::load_aligned(self.address(offset), 1), 1);
                 offset += 1;
             }
@@ -203,12 +204,12 @@ impl<'k, S: Source, T: Copy> Tile<'k, S, T> {
     }
 
     #[inline(always)]
-    fn part_capacity(&self) -> u32 {
+    pub(crate) fn part_capacity(&self) -> u32 {
         LANES * self.run
     }
 
     #[inline(always)]
-    fn part_start(&self) -> u32 {
+    pub(crate) fn part_start(&self) -> u32 {
         self.block.warp().index() * self.part_capacity()
     }
 
@@ -223,7 +224,13 @@ impl<S: Source<Item = T>, T: Copy> Tile<'_, S, T> {
     #[inline(always)]
     pub fn load(&mut self, start: usize) {
         self.before = self.part_start();
-        match self.stage(start) {
+        self.load_part(start.saturating_add(self.part_start() as usize), self.part_capacity());
+    }
+
+    /// Fills this warp's part with up to `len` items from `start` on, which fit. Only the warp calls it together.
+    #[inline(always)]
+    pub(crate) fn load_part(&mut self, start: usize, len: u32) {
+        match self.stage(start, len) {
             (_, Some(ready)) => self.items = ready,
             (reader, None) => {
                 reader.for_each_chunk(

@@ -32,6 +32,35 @@ pub struct Tiling {
     pub control: Control,
 }
 
+/// Work that a chain hands out in tiles.
+pub(super) trait Tiled {
+    /// The items in all tiles.
+    fn source_len(&self) -> usize;
+
+    /// The items in a full tile.
+    fn full_len(&self) -> usize;
+
+    /// Starts moving a tile into the cache.
+    fn prefetch(&self, start: usize);
+}
+
+impl<S: Source, T: Copy> Tiled for Tile<'_, S, T> {
+    #[inline(always)]
+    fn source_len(&self) -> usize {
+        self.source_len()
+    }
+
+    #[inline(always)]
+    fn full_len(&self) -> usize {
+        self.full_len()
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, start: usize) {
+        self.prefetch(start);
+    }
+}
+
 /// One block's place in the chain of tiles. A group's total is a `T`, and a running total a `Wide`.
 pub struct Chain<'k, T, Wide = T> {
     block: Block<'k>,
@@ -64,7 +93,7 @@ impl<'k, T: Copy, Wide: Copy + From<T>> Chain<'k, T, Wide> {
     /// Every block starts one, and calls `next` and `prefix` in turn until `next` returns `None`. The tiling is as its
     /// fields say.
     #[inline(always)]
-    pub(super) unsafe fn start<I: Copy>(block: Block<'k>, mut tiling: Tiling, tile: &Tile<'k, impl Source, I>) -> Self {
+    pub(super) unsafe fn start(block: Block<'k>, mut tiling: Tiling, tile: &impl Tiled) -> Self {
         if tiling.tiles > 1 && tile.source_len() <= (tiling.tiles as usize - 1) * tile.full_len() {
             tiling.tiles = block.warp().shuffle(tile.source_len().div_ceil(tile.full_len().max(1)).max(1) as u32, 0);
         }
@@ -80,7 +109,7 @@ impl<'k, T: Copy, Wide: Copy + From<T>> Chain<'k, T, Wide> {
 
     /// This block's next tile, if any is left.
     #[inline(always)]
-    pub(super) fn next<I: Copy>(&mut self, tile: &Tile<'k, impl Source, I>) -> Option<Turn> {
+    pub(super) fn next(&mut self, tile: &impl Tiled) -> Option<Turn> {
         let (Tiling { tiles, lookahead, .. }, blocks) = (self.tiling, self.block.blocks());
         // With a block for each tile, none comes back for more. Otherwise each draws one ticket too many.
         let last_ticket = if tiles <= blocks { tiles - 1 } else { tiles + blocks - 1 };

@@ -18,6 +18,7 @@ mod reduce;
 mod reverse;
 mod scan;
 pub mod scatter;
+pub mod segments;
 mod select;
 mod spans;
 

@@ -227,6 +227,14 @@ impl<'a, T: Item> Initial<'a, T> {
         Self { value: None, stored }
     }
 
+    /// # Safety
+    /// A `T` is laid out as a `U` is, and is a valid one.
+    #[doc(hidden)]
+    pub unsafe fn cast<U>(self) -> Initial<'a, U> {
+        // SAFETY: the caller's promise.
+        Initial { value: self.value.map(|value| unsafe { core::mem::transmute_copy(&value) }), stored: self.stored }
+    }
+
     #[inline(always)]
     pub(super) fn get(&self, _block: Block<'_>) -> Option<T> {
         // SAFETY: the promise of `stored_at`, and a `Block` exists only in a kernel.

@@ -48,22 +48,7 @@ impl<S: Source<Item: Item>, Op: BinaryOp<S::Item>> Reduce<'_, S, Op> {
         // SAFETY: the chunk length is the source's own.
         let mut spans = unsafe { Spans::new(block, &self.source, 0, self.rows, reading_len::<S>()) };
         while spans.has_next() {
-            spans.take_next().for_each_batch(
-                #[inline(always)]
-                |rows| {
-                    // One branch round the whole batch keeps ptxas from delaying each load until the one before it is
-                    // used.
-                    if rows[0].present {
-                        let mut batch = rows[0].reduce(self.op);
-                        for row in &rows[1..] {
-                            if row.present {
-                                batch = self.op.combine(batch, row.reduce(self.op));
-                            }
-                        }
-                        total = Some(self.op.append(total, batch));
-                    }
-                },
-            );
+            total = spans.take_next().reduce_lane(total, self.op);
         }
         total
     }

@@ -7,10 +7,11 @@ use core::{
 
 /// The predicate that [`within`] and [`equal_to`] return. `!` gives its opposite.
 #[derive(Item, Clone, Copy, Debug)]
+#[repr(C)]
 pub struct Within<T> {
-    least: T,
-    greatest: T,
-    is_inverted: bool,
+    pub(crate) least: T,
+    pub(crate) greatest: T,
+    pub(crate) is_inverted: bool,
 }
 
 /// Holds for numbers in `range`, such as `..10` or `1.0..=2.0`. NaN is in no range.

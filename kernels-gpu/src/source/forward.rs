@@ -69,3 +69,4 @@ macro_rules! fetch_nothing {
         }
     };
 }
+pub(crate) use fetch_nothing;

@@ -13,6 +13,7 @@ mod summand;
 mod take;
 mod zip;
 
+pub(crate) use forward::fetch_nothing;
 pub use generated::{Repeat, Sequence, counting, repeat, sequence};
 pub use map::{Enumerate, Map};
 pub use neighbours::Neighbours;
@@ -20,6 +21,7 @@ pub(crate) use random::{Choices, Draws};
 pub use random::{Drawable, Uniform};
 pub use reorder::{Gathered, Rev, StepBy};
 pub use slice::Slice;
+pub(crate) use staging::stage_bytes;
 #[doc(hidden)]
 pub use staging::{Footprint, Stage};
 pub use summand::Summand;

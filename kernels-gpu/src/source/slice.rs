@@ -1,4 +1,4 @@
-use super::{Footprint, Source, Stage};
+use super::{Footprint, Source, Stage, stage_bytes};
 use crate::{
     Access, Argument, Buffer, Extent, Faults, Fingerprint, Item, Length, MAX_ITEM_BYTES, Owner,
     arch::{self, Address, Global, SharedAddress, VECTOR_BYTES},
@@ -151,22 +151,11 @@ unsafe impl<T: Item> Source for Slice<'_, T> {
     #[inline(always)]
     unsafe fn stage(&self, warp: Warp<'_>, stage: Stage, start: usize, len: u32) -> Option<SharedAddress> {
         let (from, to) = (self.address(start), self.staged_address(stage, start));
-        let early = from.misalignment(VECTOR_BYTES);
-        let (from, aligned_to) = (from.minus(early), to.minus(early));
-        let bytes = |items: u32| early as u32 + items * size_of::<T>() as u32;
-        // Whole vectors, unless the last would run past the slice, into memory that may never have been written.
-        let end = bytes(len)
-            .next_multiple_of(VECTOR_BYTES as u32)
-            .min(bytes(self.len_from(start, len + VECTOR_BYTES as u32)));
-        let byte = (end / VECTOR_BYTES as u32 * VECTOR_BYTES as u32 + warp.lane()) as usize;
-        // SAFETY: allocations start at a whole vector, and the stage's margins take what comes with the items.
-        unsafe {
-            arch::start_staging(warp.lane(), from, aligned_to, end / VECTOR_BYTES as u32);
-            if byte < end as usize {
-                aligned_to.plus(byte).store(1, from.plus(byte).load(1));
-            }
-        }
-        (early == 0).then_some(to)
+        let [bytes, readable] =
+            [len, self.len_from(start, len + VECTOR_BYTES as u32)].map(|len| len * size_of::<T>() as u32);
+        // SAFETY: those bytes are the slice's, and the stage has its margins.
+        unsafe { stage_bytes(warp, from, to, bytes, readable) };
+        (from.misalignment(VECTOR_BYTES) == 0).then_some(to)
     }
 
     #[inline(always)]

@@ -4,8 +4,9 @@
 //! the slowest tile holds up all later ones.
 
 use crate::{
-    arch::{Address, SharedAddress},
+    arch::{self, Address, Global, SharedAddress, VECTOR_BYTES},
     chunk::chunk_len,
+    warp::Warp,
 };
 
 /// The slices that a source reads.
@@ -105,5 +106,26 @@ impl Stage {
     #[inline(always)]
     pub(super) fn address_of<T>(self, index: usize, skew: usize) -> SharedAddress {
         self.address.plus(margin_before::<T>() + skew).plus(index.wrapping_sub(self.start).wrapping_mul(size_of::<T>()))
+    }
+}
+
+/// Starts copying `bytes` to shared memory, in whole vectors. The whole warp calls it alike.
+///
+/// It stops short of a last vector that runs past the `readable` bytes, into memory that may never have been written.
+///
+/// # Safety
+/// Those lie in an allocation. Both addresses lie alike within a vector, and the stage has room for the vectors.
+#[inline(always)]
+pub(crate) unsafe fn stage_bytes(warp: Warp<'_>, from: Global, to: SharedAddress, bytes: u32, readable: u32) {
+    let early = from.misalignment(VECTOR_BYTES);
+    let (from, to) = (from.minus(early), to.minus(early));
+    let end = (early as u32 + bytes).next_multiple_of(VECTOR_BYTES as u32).min(early as u32 + readable);
+    let byte = (end / VECTOR_BYTES as u32 * VECTOR_BYTES as u32 + warp.lane()) as usize;
+    // SAFETY: allocations start at a whole vector, and the caller's promise.
+    unsafe {
+        arch::start_staging(warp.lane(), from, to, end / VECTOR_BYTES as u32);
+        if byte < end as usize {
+            to.plus(byte).store(1, from.plus(byte).load(1));
+        }
     }
 }

@@ -3,12 +3,16 @@
 //! All lanes call each one together. Items combine in lane order, and every lane gets the result. The `_partial` forms
 //! take an `Option`, so any set of lanes may have no item; an operator only ever sees items that are there.
 
+mod marks;
 mod packed;
 mod read;
 mod reduce;
 mod scan;
+mod segmented;
 mod select;
 
+#[doc(hidden)]
+pub use marks::Marks;
 pub(crate) use packed::Packed;
 pub(crate) use read::{Reader, Row};
 pub use scan::Scanned;

@@ -17,6 +17,15 @@ impl<'k, T: Copy> Packed<'k, T> {
         Self { warp, chunk: Chunk::of(item), len: LANES }
     }
 
+    /// Items that are in the lowest lanes already.
+    ///
+    /// # Safety
+    /// They are.
+    #[inline(always)]
+    pub unsafe fn lowest(warp: Warp<'k>, item: Option<T>) -> Self {
+        Self { warp, chunk: Chunk::of_optional(item), len: warp.ballot(item.is_some()).count_ones() }
+    }
+
     /// Moves the items that are there to the lowest lanes, in order.
     #[inline(always)]
     pub fn new(warp: Warp<'k>, item: Option<T>) -> Self {

@@ -125,6 +125,27 @@ impl<'a, S: Source> Reader<'a, S> {
         );
     }
 
+    /// Adds this lane's items to `total`, under a commutative operator.
+    #[inline(always)]
+    pub fn reduce_lane(&self, mut total: Option<S::Item>, op: impl BinaryOp<S::Item>) -> Option<S::Item> {
+        self.for_each_batch(
+            #[inline(always)]
+            |rows| {
+                // One branch round the whole batch keeps ptxas from delaying each load until the one before it is used.
+                if rows[0].present {
+                    let mut batch = rows[0].reduce(op);
+                    for row in &rows[1..] {
+                        if row.present {
+                            batch = op.combine(batch, row.reduce(op));
+                        }
+                    }
+                    total = Some(op.append(total, batch));
+                }
+            },
+        );
+        total
+    }
+
     /// Shows `visit` the rows in order, in batches whose loads are under way together.
     #[inline(always)]
     pub fn for_each_batch(&self, visit: impl FnMut(&[Row<'_, S>])) {

@@ -3,12 +3,14 @@
 mod backend;
 mod child;
 mod guarded;
+mod shapes;
 mod sweep;
 mod watched;
 
 pub use backend::{backend, deferred_gpu, gpu, is_emulated, real_gpu, tiny_tiles};
 pub use child::in_children;
 pub use guarded::Guarded;
+pub use shapes::{random_offsets, scan_each};
 pub use sweep::{Case, every_offset_pair, sweep};
 pub use watched::watched;
 

@@ -82,7 +82,7 @@ impl<S: Source<Item: Verdict<T>>, T: Copy> Tile<'_, S, T> {
     /// Returns how many items the block has kept, and how many this warp has read.
     #[inline(always)]
     fn load_kept(&mut self, start: usize, rejects: SharedAddress) -> (u32, u32) {
-        let (reader, _) = self.stage(start);
+        let (reader, _) = self.stage(start.saturating_add(self.part_start() as usize), self.part_capacity());
         let read = core::mem::take(&mut self.len);
         // As many rows at a time as one word can count, and registers can hold.
         match const { (moving_len::<S, T>(), size_of::<S::Fetched>() + size_of::<T>()) } {

@@ -1,0 +1,193 @@
+use super::Untyped;
+use crate::{
+    Argument, Fault, Faults, Length,
+    arch::{self, Address, Global},
+    block::Block,
+    chunk,
+    device::Offset,
+    source::Slice,
+    warp::Warp,
+};
+use core::ops::Range;
+
+/// Where items are cut into segments: at offsets of any type, or into rows. Cut `c` ends segment `c - 1`.
+///
+/// Items are numbered as if rows had no padding between them. Nothing here trusts the offsets.
+#[derive(Argument, Clone, Copy)]
+pub struct Cuts<'a> {
+    offsets: Untyped<'a>,
+    /// The greatest value of the offsets' type. Negative ones are read as greater still.
+    greatest: usize,
+    columns: usize,
+    /// Items between one row and the next.
+    pub(super) padding: usize,
+    faults: Faults,
+}
+
+impl<'a> Cuts<'a> {
+    /// At each of some offsets.
+    pub fn at<T: Offset>(offsets: Slice<'a, T>) -> Self {
+        let (offsets, greatest) = (Untyped::reading(offsets), T::max_value().as_() as usize);
+        Self { offsets, greatest, columns: 0, padding: 0, faults: Faults::PENDING }
+    }
+
+    /// Into rows.
+    ///
+    /// # Safety
+    /// `(rows + 1) * (columns + padding + 1)` does not overflow.
+    pub unsafe fn rows(rows: usize, columns: usize, padding: usize) -> Self {
+        Self { offsets: Untyped::absent(rows + 1), greatest: usize::MAX, columns, padding, faults: Faults::PENDING }
+    }
+
+    /// How many segments there are.
+    #[inline(always)]
+    pub fn segments(&self) -> Length<'a> {
+        self.offsets.len.within(1, usize::MAX)
+    }
+
+    /// How many items each segment has, if they are rows.
+    pub fn columns(&self) -> Option<usize> {
+        (!self.offsets.exists()).then_some(self.columns)
+    }
+
+    /// How many items of a source the rows reach into.
+    #[inline(always)]
+    pub fn reach(&self) -> usize {
+        (self.segments().most() * (self.columns + self.padding)).saturating_sub(self.padding)
+    }
+
+    /// How many items a source of `len` has, once padding is left out.
+    #[inline(always)]
+    pub fn items(&self, len: usize) -> usize {
+        if self.offsets.exists() { len } else { self.segments().most() * self.columns }
+    }
+
+    /// How many cuts there are.
+    #[inline(always)]
+    pub(super) fn len(&self) -> usize {
+        self.offsets.len.most()
+    }
+
+    /// These cuts or, if they are rows that a source of `len` is too short for, a fault and none.
+    #[inline(always)]
+    pub(super) fn fitting(mut self, _block: Block<'_>, len: usize) -> Self {
+        if self.reach() > len {
+            // SAFETY: a `Block` exists only in a kernel.
+            unsafe { self.faults.report(Fault::RowsOutOfRange { needed: self.reach(), len }) };
+            self.offsets.len = 0.into();
+        }
+        self
+    }
+
+    /// The index of the item after a cut.
+    ///
+    /// # Safety
+    /// Runs in a kernel, and the cut exists.
+    #[inline(always)]
+    pub(super) unsafe fn get(&self, cut: usize) -> usize {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self.offsets.item_bytes {
+                4 => chunk::read::<u32>(self.offsets.address(cut)) as usize,
+                8 => chunk::read(self.offsets.address(cut)),
+                _ => cut * self.columns,
+            }
+        }
+    }
+
+    /// How far past `item` each of the cuts `first + steps` lies. One that is before it, or far past it, gives
+    /// `u32::MAX`.
+    ///
+    /// # Safety
+    /// As for `get`.
+    #[inline(always)]
+    pub(super) unsafe fn distances<const N: usize>(&self, item: usize, first: usize, steps: [u32; N]) -> [u32; N] {
+        let start = self.offsets.address(first);
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self.offsets.item_bytes {
+                4 => read_all::<u32, N>(start, steps).map(|offset| offset.checked_sub(item as u32).unwrap_or(u32::MAX)),
+                8 => read_all::<usize, N>(start, steps)
+                    .map(|offset| offset.wrapping_sub(item).min(u32::MAX as usize) as u32),
+                _ => steps.map(|step| (first * self.columns - item) as u32 + step * self.columns as u32),
+            }
+        }
+    }
+
+    /// The items between the first cut and the last, within `..len`.
+    #[inline(always)]
+    pub(super) fn covered(&self, len: usize) -> Range<usize> {
+        // SAFETY: only kernels call this, and both cuts exist.
+        let (first, last) = if self.len() > 0 { unsafe { (self.get(0), self.get(self.len() - 1)) } } else { (0, 0) };
+        first.min(last).min(len)..last.min(len)
+    }
+
+    /// Where an item of the segment that `cut` ends lies in the source.
+    #[inline(always)]
+    pub(super) fn place(&self, cut: usize, item: usize) -> usize {
+        item + cut.saturating_sub(1) * self.padding
+    }
+
+    /// Where the items from `item` on lie in a source with padding, given the first cut still to be passed.
+    #[inline(always)]
+    pub(super) fn places(&self, warp: Warp<'_>, cut: usize, item: usize) -> impl Fn(u32) -> usize {
+        let narrow = |count: usize| count.min(u32::MAX as usize / 2) as u32;
+        let (first, padding) = (self.place(cut, item), self.padding);
+        // The shuffle keeps the divisor's reciprocal from being hoisted, and taking registers from the whole walk.
+        let columns = warp.shuffle(narrow(self.columns), 0).max(1);
+        let column = columns - narrow(cut.max(1) * self.columns - item).min(columns);
+        move |offset| first + offset as usize + ((column + offset) / columns) as usize * padding
+    }
+
+    /// Whether an offset that reads as `offset` may be negative.
+    #[inline(always)]
+    pub(super) fn may_be_negative(&self, offset: usize) -> bool {
+        offset > self.greatest
+    }
+
+    /// Checks every `step`th cut of `range`, and reports the first that is out of order or past `len` items.
+    #[inline(always)]
+    pub(super) fn check(&self, _block: Block<'_>, len: usize, range: Range<usize>, step: usize) {
+        let mut fault = None;
+        let mut index = range.start;
+        while fault.is_none() && index < range.end.min(self.len()) {
+            arch::keep_loop_rolled();
+            // SAFETY: both cuts exist, and a `Block` exists only in a kernel.
+            let (previous, offset) = unsafe { (self.get(index.saturating_sub(1)), self.get(index)) };
+            let limit = len.min(self.greatest);
+            if previous.max(offset) > limit {
+                let (index, offset) =
+                    if previous > limit { (index.saturating_sub(1), previous) } else { (index, offset) };
+                fault = Some(match self.may_be_negative(offset) {
+                    true => Fault::OffsetNegative { index, offset: (offset | !self.greatest) as isize },
+                    false => Fault::OffsetOutOfRange { index, offset, len },
+                });
+            } else if previous > offset {
+                fault = Some(Fault::OffsetDecreases { index, offset, previous });
+            }
+            index += step;
+        }
+        if let Some(fault) = fault {
+            // SAFETY: a `Block` exists only in a kernel.
+            unsafe { self.faults.report(fault) };
+        }
+    }
+
+    /// Starts moving the offsets of some cuts that exist into the cache.
+    #[inline(always)]
+    pub(super) fn prefetch(&self, warp: Warp<'_>, first: usize, count: u32) {
+        self.offsets.prefetch(warp, first, count);
+    }
+}
+
+/// # Safety
+/// Runs in a kernel, and those `T`s exist.
+#[inline(always)]
+unsafe fn read_all<T: Copy, const N: usize>(start: Global, steps: [u32; N]) -> [T; N] {
+    // SAFETY: the caller's promise.
+    let items = steps.map(|step| unsafe { chunk::read(start.plus(step as usize * size_of::<T>())) });
+    if N > 1 {
+        arch::end_load_batch();
+    }
+    items
+}

@@ -1,0 +1,33 @@
+//! Kernels over segments: those between offsets, the rows of a matrix, and runs of equal keys.
+//!
+//! No thread, warp or block is given a segment. Each takes an equal share of the work, wherever that starts and ends,
+//! so no shape of segments is slow. A segment that crosses shares gets its earlier total from a
+//! [`Chain`](super::Chain).
+
+mod bits;
+mod by_key;
+mod carry;
+mod cuts;
+mod expand;
+mod finish;
+mod flags;
+mod keys;
+mod path;
+mod reduce;
+mod scan;
+mod teams;
+mod untyped;
+mod walk;
+
+pub use bits::{Bits, Flipped, Span};
+pub use by_key::ByKey;
+pub use carry::Carry;
+pub use cuts::Cuts;
+pub use expand::{Expand, IndexOffsets, Size};
+pub use finish::{Finish, FirstBy, IndexIf, MaybeElement, MaybeIndex};
+pub use keys::{Keys, KeysBy, PrimitiveKey, PrimitiveKeys};
+pub use path::Path;
+pub use reduce::SegmentedReduce;
+pub use scan::SegmentedScan;
+pub use untyped::Untyped;
+pub use walk::{Stretches, Walk};

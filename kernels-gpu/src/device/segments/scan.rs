@@ -1,0 +1,89 @@
+use super::{Cuts, Path, Stretches, Walk, carry::Runs, teams::Share};
+use crate::{
+    Argument, Item,
+    block::Block,
+    device::{Chain, Initial, Tally},
+    kernel::Kernel,
+    ops::BinaryOp,
+    sink::Sink,
+    source::Source,
+    tuning::Bounds,
+};
+
+/// Writes the running totals within each segment, with no padding between rows. With an initial value they are
+/// exclusive.
+#[derive(Argument)]
+#[allow(missing_docs)]
+pub struct SegmentedScan<'a, S: Source, K, Op> {
+    pub source: S,
+    pub cuts: Cuts<'a>,
+    pub sink: K,
+    pub op: Op,
+    pub initial: Initial<'a, S::Item>,
+    pub tally: Tally<'a>,
+    pub stretches: Stretches,
+}
+
+// SAFETY: a warp's lanes walk together, and all reach the block's collectives. Stretches overlap only among bad
+// offsets, where an item gets a mixture of the totals written to it, and is still an item.
+unsafe impl<S: Source<Item: Item>, K: Sink<Item = S::Item>, Op: BinaryOp<S::Item> + Argument> Kernel
+    for SegmentedScan<'_, S, K, Op>
+{
+    const MAX_THREADS: u32 = Bounds::segments::<S::Item>().max_threads;
+    const MIN_BLOCKS: u32 = Bounds::segments::<S::Item>().min_blocks;
+
+    #[inline(always)]
+    fn run(&self, block: Block<'_>) {
+        let (cuts, initial, op) = (self.cuts.fitting(block, self.source.len()), self.initial.get(block), self.op);
+        match self.stretches.team {
+            0 => self.walk(block, cuts, initial),
+            lanes => {
+                let share = Share::new(block, &self.source, &cuts, lanes, true);
+                let mut running = op.combine_present(initial, share.before(op));
+                share.for_each(
+                    #[inline(always)]
+                    |index, item| {
+                        let through = op.append(running, item);
+                        self.sink.set(
+                            block,
+                            index,
+                            running.replace(through).filter(|_| initial.is_some()).unwrap_or(through),
+                        );
+                    },
+                );
+            }
+        }
+        if block.global_thread() == 0 {
+            // SAFETY: only this thread comes here.
+            unsafe { self.tally.set(cuts.items(self.source.len()), self.sink.len()) };
+        }
+    }
+}
+
+impl<S: Source<Item: Item>, K: Sink<Item = S::Item>, Op: BinaryOp<S::Item>> SegmentedScan<'_, S, K, Op> {
+    #[inline(always)]
+    fn walk(&self, block: Block<'_>, cuts: Cuts<'_>, initial: Option<S::Item>) {
+        let (source, op, plan, len) = (&self.source, self.op, self.stretches, cuts.items(self.source.len()));
+        let path = Path::new(block, cuts, 0..len, plan.shortest);
+        // SAFETY: the host has sized the control memory, and has a block for each tile.
+        let mut chain = unsafe { Chain::start(block, plan.tiling, &path) };
+        let Some(turn) = chain.next(&path) else { return };
+        // SAFETY: the host has sized the shared memory.
+        let mut walk = unsafe { Walk::start(block, source, &path, turn, plan) };
+
+        // Later stretches need only the items after this one's last cut, so those are totalled first.
+        let tail = if walk.start.item + (walk.items_left.end as usize) < len { walk.reduce_tail(op) } else { None };
+        let starts_at_cut = walk.rest_of_segment().is_empty();
+        let mut open = walk.carry_in(&mut chain, turn, walk.cuts_left.end > 0, tail, op).filter(|_| !starts_at_cut);
+
+        while !walk.is_done() {
+            let step = walk.step();
+            // SAFETY: a tile's items are in its lowest lanes.
+            let runs = unsafe { Runs::new(block.warp(), step.heads, walk.tile.reduce_run_tail(step.heads, op), op) };
+            walk.tile.scan_run(step.heads, runs.before(open, op), initial, op);
+            walk.tile.store(&self.sink, walk.start.item + step.items.start as usize);
+            open = runs.after(open, op).filter(|_| !step.closes);
+        }
+        walk.finish();
+    }
+}
