@@ -152,6 +152,7 @@ fn segment_queries<T: Number + Summand>(
     items.segments(offsets).max_element(gpu)?;
     items.segments(offsets).position(gpu, range)?;
     items.by_key(offsets).sum(gpu)?;
+    items.by_key(offsets).unique(gpu)?;
     items.run_length_decode(gpu, offsets, 0).map(drop)
 }
 

@@ -111,6 +111,23 @@ fn a_run_keeps_its_first_key() -> Outcome {
 }
 
 #[test]
+fn unique_keeps_each_first_item() -> Outcome {
+    sweep::<u32>(
+        |tables| tables.by_key,
+        |case| {
+            let (items, keys) = (case.items::<u32>(), random_keys::<u16>(&mut case.random(), case.len));
+            let floats = upload(&case.gpu, &Vec::from_iter(items.iter().copied().map(f32::from_bits)));
+            let (first_keys, firsts) = floats.by_key(case.input(&keys).view()).unique(&case.gpu)?;
+            let (expected_keys, runs) = runs(&keys, &items);
+            assert_same(&first_keys.to_vec()?, &expected_keys, case);
+            let bits = Vec::from_iter(firsts.to_vec()?.into_iter().map(f32::to_bits));
+            assert_same(&bits, &Vec::from_iter(runs.iter().map(|run| run[0])), case);
+            Ok(())
+        },
+    )
+}
+
+#[test]
 fn float_keys_compare_as_floats() -> Outcome {
     fn check<F: PrimitiveKey + Debug>(keys: [F; 6]) -> Outcome {
         let gpu = gpu();

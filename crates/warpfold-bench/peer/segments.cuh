@@ -185,6 +185,9 @@ template <class T> std::map<std::string, Job<T>> jobs() {
         jobs["segscan_4segs"] = scan<T>(Quarters);
         jobs["reduce_by_key_len1"] = reduce_by_key<T>(1);
         jobs["reduce_by_key_long"] = reduce_by_key<T>(100'000);
+        jobs["unique_by_key"] = folded<T>({Leaves::Counted, RUN {
+            CUB(DeviceSelect::UniqueByKey, keys_of(input), input, first_keys, output, &result->count, len)
+        }, nullptr, runs_of_about(16)}, fold_keys<T>);
         jobs["scan_by_key"] = {Leaves::Written, RUN {
             CUB(DeviceScan::InclusiveSumByKey, keys_of(input), input, output, len, cuda::std::equal_to<>{})
         }, nullptr, runs_of_about(16)};

@@ -87,6 +87,7 @@ pub fn cases() -> Vec<Case> {
         case::<i64>("reduce_by_key", Shape::Runs(16), 1.5, reduce_by_key),
         case::<i32>("reduce_by_key_len1", Shape::Runs(1), 2.0, reduce_by_key),
         case::<i32>("reduce_by_key_long", Shape::Runs(100_000), 2.0, reduce_by_key),
+        case("unique_by_key", Shape::Runs(16), 2.0, unique_by_key),
         case("scan_by_key", Shape::Runs(16), 2.0, scan_by_key),
         case("run_length_encode", Shape::Runs(16), 1.0, encode),
         case("run_length_decode", uniform, 1.0 / 8.5, decode),
@@ -271,6 +272,11 @@ fn scan(gpu: &Gpu, buffers: &mut Buffers<i32>, items: Range<usize>) -> Result<Wr
 fn reduce_by_key<T: Number>(gpu: &Gpu, buffers: &mut Buffers<T>, items: Range<usize>) -> Result<Written> {
     let runs = buffers.input.slice(items.clone()).by_key(buffers.cuts.slice(items.clone()));
     runs.reduce_into(gpu, Sum, &mut buffers.sizes_or_keys, buffers.output.slice_mut(items)).map(Written::Runs)
+}
+
+fn unique_by_key(gpu: &Gpu, buffers: &mut Buffers<i32>, items: Range<usize>) -> Result<Written> {
+    let runs = buffers.input.slice(items.clone()).by_key(buffers.cuts.slice(items.clone()));
+    runs.unique_into(gpu, &mut buffers.sizes_or_keys, buffers.output.slice_mut(items)).map(Written::Runs)
 }
 
 fn scan_by_key(gpu: &Gpu, buffers: &mut Buffers<i32>, items: Range<usize>) -> Result<Written> {

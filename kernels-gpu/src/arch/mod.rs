@@ -57,6 +57,7 @@ pub trait Address: Copy {
 
 /// An address in device memory, or in host memory mapped to the device.
 #[derive(Clone, Copy, Debug)]
+#[repr(transparent)]
 pub struct Global(pub *mut u8);
 
 impl Global {

@@ -16,7 +16,7 @@ pub use half::ToF32;
 pub use neighbours::{Adjacent, Difference, NeighbourOp};
 #[doc(hidden)]
 pub use neighbours::{Descends, StartsRun};
-pub use order::{Equal, Greater, Less, Max, Min, Ordered, Reversed, TotalOrder};
+pub use order::{Equal, First, Greater, Less, Max, Min, Ordered, Reversed, TotalOrder};
 pub(crate) use primitive::inclusive_bounds;
 pub use primitive::{Number, Primitive};
 pub use unary::{Widen, Within, equal_to, within};

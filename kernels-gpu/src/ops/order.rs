@@ -121,3 +121,14 @@ impl<T: Ordered> BinaryOp<T> for Max {
         if left.precedes(right) { right } else { left }
     }
 }
+
+/// The earlier of two items.
+#[derive(Item, Clone, Copy, Debug)]
+pub struct First;
+
+impl<T> BinaryOp<T> for First {
+    #[inline(always)]
+    fn combine(&self, left: T, _right: T) -> T {
+        left
+    }
+}

@@ -3,7 +3,7 @@ use crate::{
     Argument, AsSlice, DeviceVec, Error, Faults, Gpu, Initial, IntoSink, Item, Offset, Result, Scalar, Sink, Slice,
     SliceMut, Source,
     algorithms::check_room,
-    ops::{BinaryOp, Compare, Sum},
+    ops::{BinaryOp, Compare, First, Sum},
     repeat,
     source::{Repeat, Summand},
     tuning::Bounds,
@@ -123,6 +123,22 @@ impl<S: Source<Item = T>, T: Item, Y: IntoKeys> Keyed<S, Y> {
         gpu.call("reduce_by_key_into", self.source, rest, |gpu, _, (_, keys, totals)| {
             self.checked()?.count_runs(gpu, op, keys, totals)
         })
+    }
+
+    /// Each run's first key, and its first item.
+    #[doc(alias("unique_by_key", "UniqueByKey"))]
+    pub fn unique(self, gpu: &Gpu) -> Result<PerRun<Y, T>> {
+        self.reduce(gpu, First)
+    }
+
+    /// Writes each run's first key and first item, as [`reduce_into`](Self::reduce_into) does its totals.
+    pub fn unique_into<'k>(
+        self,
+        gpu: &Gpu,
+        keys: impl Into<SliceMut<'k, Y::Key>>,
+        items: impl IntoSink<Item = T>,
+    ) -> Result<Scalar<usize>> {
+        self.reduce_into(gpu, First, keys, items)
     }
 
     /// For each item, combines those of its run up to and including it.

@@ -5,7 +5,7 @@
 
 use crate::{
     Argument, Initial, Item, Result, Sink, Slice, SliceMut, Source, bf16, f16,
-    ops::{BinaryOp, Greater, Less, Max, Min, Product, Reversed, Sum, Within},
+    ops::{BinaryOp, First, Greater, Less, Max, Min, Product, Reversed, Sum, Within},
 };
 use core::{any::type_name, mem::transmute_copy};
 use warpfold_kernels::device::segments::{Bits, Flipped, Span};
@@ -115,7 +115,10 @@ pub(super) trait Combine {
             } else {
                 self.run(source, initial, Flipped::<U>::new(is_signed::<T>(), is!(Op: Max)), output)
             }
-        }, else self.run(source, initial, op, output))
+        }, else share!(if has_primitives::<S>() && is_view::<K>() && is!(Op: First), T as U => {
+            // SAFETY: they are of one size, and only copied.
+            unsafe { self.run(view_as::<U, S>(&source), initial.cast(), First, output_as(&mut output)) }
+        }, else self.run(source, initial, op, output)))
     }
 }
 
