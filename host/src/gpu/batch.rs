@@ -60,6 +60,7 @@ pub(crate) struct Batch<'a> {
 
 impl<'a> Batch<'a> {
     /// Adds a kernel.
+    #[cfg_attr(target_os = "cuda", allow(unused_variables))]
     pub fn launch<K: Kernel>(&mut self, shape: Shape, kernel: K) -> Result<()> {
         const { assert!(size_of::<K>() <= 4080, "a kernel's arguments and captured values may take at most 4,080 bytes") };
         let shape = self.gpu.complete(shape, K::MAX_THREADS)?;
