@@ -1,4 +1,4 @@
-//! GPU reduce, scan, select, find, histograms and their segmented forms, written in Rust, over typed buffers and with ordinary closures.
+//! GPU reduce, scan, select, find, sort and top-k, written in Rust, over typed buffers and with ordinary closures.
 //!
 //! Start from [`Gpu`] and [`DeviceVec`], with the [`prelude`] in scope. The [`algorithms`] are methods of any
 //! [source](IntoSource). They queue work and return at once; a small result is a [`Scalar`], which waits when asked.
@@ -25,7 +25,7 @@ mod standard;
 mod stream;
 mod sync;
 
-pub use algorithms::{IntoSink, IntoSource, expand, uniform, uniform_offsets, uniform_offsets_into};
+pub use algorithms::{IntoSink, IntoSource, Order, expand, uniform, uniform_offsets, uniform_offsets_into};
 pub use error::{Error, Result};
 pub use gpu::{Call, Dispatch, Gpu, Graph, Shape};
 pub use memory::{AsSlice, AsSliceMut, DeviceVec, PinnedItems, PinnedItemsMut, PinnedVec, Rebound, Refused, Scalar};
@@ -55,9 +55,10 @@ pub mod prelude {
     pub use crate::{
         AsSlice as _, AsSliceMut as _, DeviceVec, Gpu, IntoSink, IntoSource, Item, PinnedVec, Scalar, Slice, SliceMut,
         algorithms::{
-            Bounds as _, Extrema as _, Fill as _, Find as _, Histogram as _, IntoKeys as _, Partition as _,
-            PartitionInPlace as _, Query as _, Reduce as _, Scan as _, ScanInPlace as _, Scatter as _, Segments as _,
-            Select as _, SelectInPlace as _, Transform as _,
+            Bounds as _, Extrema as _, Fill as _, Find as _, Histogram as _, IntoKeys as _, Merge as _, Order,
+            Partition as _, PartitionInPlace as _, Query as _, Reduce as _, Scan as _, ScanInPlace as _, Scatter as _,
+            Segments as _, Select as _, SelectInPlace as _, Sort as _, SortBy as _, SortByInPlace as _,
+            SortInPlace as _, TopK as _, Transform as _,
         },
         counting, gpu,
         ops::{Greater, Less, Max, Min, Product, Sum, equal_to, within},

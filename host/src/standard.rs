@@ -4,10 +4,10 @@
 //! again.
 
 use crate::{
-    AtomicInteger, Index, Offset, Result,
+    Argument, AtomicInteger, Index, Offset, Result,
     algorithms::Binned,
     bf16, f16,
-    ops::{BinaryOp, Compare, Number, Primitive, TotalOrder, UnorderedSum, Within},
+    ops::{BinaryOp, Compare, Number, Primitive, RadixKey, TotalOrder, UnorderedSum, Within},
     prelude::*,
     source::{Drawable, Summand},
     uniform, uniform_offsets,
@@ -33,6 +33,9 @@ pub fn kernels<Wrapper>() {
     keep!(atomic_integer: u32; u64; usize; i32; i64);
     keep!(atomic_float: f32; f64);
     keep!(any_item: bool);
+    keep!(sorting: u8; u16; u32; u64; usize; i8; i16; i32; i64; isize; f16; bf16; f32; f64; bool);
+    keep!(comparing: u8, Less; u16, Less; u32, Less; u64, Less);
+    keep!(comparing: f16, Less; bf16, Less; f32, Less; f64, Less; f16, Greater; bf16, Greater; f32, Greater; f64, Greater);
     black_box(Scalar::<u64>::increment as *const ());
 }
 
@@ -112,6 +115,7 @@ fn float<T: Number>(gpu: &Gpu, items: Slice<T>) -> Result<()>
 where
     TotalOrder: Compare<T>,
 {
+    items.sort_by(gpu, TotalOrder)?;
     items.min_element_by(gpu, TotalOrder)?;
     items.max_element_by(gpu, TotalOrder).map(drop)
 }
@@ -169,4 +173,21 @@ where
     }
     with_operators!(Sum, Product, Min, Max);
     segment_queries(gpu, items, offsets, any())
+}
+
+/// Sorting rows with padding takes every kernel that other radix sorts do.
+fn sorting<K: RadixKey>(gpu: &Gpu, keys: Slice<K>, order: Order) -> Result<()> {
+    let rows = keys.rows(any(), any(), any())?;
+    rows.sort(gpu, order)?;
+    rows.sort_pairs(gpu, any::<Slice<u8>>(), order)?;
+    rows.sort_pairs(gpu, any::<Slice<u16>>(), order)?;
+    rows.sort_pairs(gpu, any::<Slice<u32>>(), order)?;
+    rows.sort_pairs(gpu, any::<Slice<u64>>(), order)?;
+    keys.top_k(gpu, any(), order).map(drop)
+}
+
+fn comparing<T: Item, C: Compare<T> + Argument>(gpu: &Gpu, items: Slice<T>, less: C) -> Result<()> {
+    items.sort_by(gpu, less)?;
+    items.merge(gpu, items, less)?;
+    items.set_union(gpu, items, less).map(drop)
 }

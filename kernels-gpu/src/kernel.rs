@@ -6,15 +6,16 @@ use crate::{Argument, Faults, Fingerprint, block::Block};
 ///
 /// # Safety
 /// In `run`, and in whatever it hands its [`Block`] to:
-/// - all threads of a block reach each barrier and block collective together, as do a warp's lanes each warp collective;
+/// - all threads of a block reach each barrier and block collective together, as do a warp's lanes each warp
+///   collective;
 /// - no thread accesses memory that another writes, unless both use atomics or a barrier lies between them;
 /// - the only views used are those in `self`, and no host code such as a download is called on them.
 pub unsafe trait Kernel: Argument {
     /// The largest block it may be launched with. A smaller bound leaves each thread more registers.
     const MAX_THREADS: u32 = 1024;
 
-    /// How many blocks of that size must fit on a multiprocessor at once, which caps registers further. It holds for the
-    /// sm_90 build; the portable one takes the registers that it needs.
+    /// How many blocks of that size must fit on a multiprocessor at once, which caps registers further. It holds for
+    /// the sm_90 build; the portable one takes the registers that it needs.
     const MIN_BLOCKS: u32 = 1;
 
     /// One thread's work. Mark it `#[inline(always)]`, and likewise any function of yours that calls a collective.

@@ -1,6 +1,9 @@
 //! How kernels are launched on each architecture. It is plain data, so a sweep can try others without compiling.
 
-use crate::{ops::BinaryOp, source::Source};
+use crate::{
+    ops::BinaryOp,
+    source::{Source, reading_len},
+};
 
 /// The largest block of a kernel that holds `T`s. It leaves each thread 64 registers or, for large items, all 255.
 pub const fn max_threads<T>() -> u32 {
@@ -31,8 +34,9 @@ impl Bounds {
     /// For searches.
     pub const fn find<S: Source>() -> Self {
         match size_of::<S::Fetched>() {
-            ..=16 => Self::tuned(1024, 1),
-            17..=32 => Self::tuned(256, 3),
+            ..=16 => Self::tuned(256, 4),
+            // Unpacking pairs of narrow items takes more.
+            17..=32 => Self::tuned(256, if reading_len::<S>() >= 8 { 2 } else { 3 }),
             _ => Self::tuned(256, 1),
         }
     }
@@ -52,6 +56,15 @@ impl Bounds {
         match size_of::<T>() {
             ..=8 => Self::tuned(256, 3),
             9..=16 => Self::tuned(256, 2),
+            _ => Self::tuned(256, 1),
+        }
+    }
+
+    /// For merge sorts, merges and set operations.
+    pub const fn merge<T>() -> Self {
+        match size_of::<T>() {
+            1 | 4 => Self::tuned(384, 2),
+            ..=16 => Self::tuned(320, 2),
             _ => Self::tuned(256, 1),
         }
     }
@@ -161,6 +174,10 @@ pub struct Tables {
     pub select: Table,
     /// Partitions, whose rows count both halves' shared memory.
     pub partition: Table,
+    /// Merge sorts. A tile takes twice its rows of shared memory.
+    pub merge_sort: Table,
+    /// Merges and set operations, likewise.
+    pub merge: Table,
     /// Copies, and whatever else works item by item.
     pub copy: Table,
     /// Those that compute their items from the index, such as fills.
@@ -169,6 +186,12 @@ pub struct Tables {
     pub segments: Table,
     /// Reductions and scans by key, whose rows count the keys' shared memory too.
     pub by_key: Table,
+    /// The passes of a radix sort, by the size of a key and its value. A row is one key for each of 256 threads.
+    pub sweep: Table,
+    /// Sorts in shared memory, likewise. A row is one key for each thread.
+    pub finish: Table,
+    /// The pass of a top-k that reads every key.
+    pub top_k: Table,
 }
 
 impl Tables {
@@ -184,32 +207,24 @@ impl Tables {
             scan: table,
             select: table,
             partition: table,
+            merge_sort: table,
+            merge: table,
             copy: table,
             generate: table,
             segments: table,
             by_key: table,
+            sweep: table,
+            finish: table,
+            top_k: table,
         }
     }
 
     /// Every entry of every table.
     pub fn tunings(&self) -> impl Iterator<Item = Tuning> {
-        let Self {
-            reduce,
-            ordered_reduce,
-            extremum,
-            histogram,
-            find,
-            scan,
-            select,
-            partition,
-            copy,
-            generate,
-            segments,
-            by_key,
-        } = *self;
-        [reduce, ordered_reduce, extremum, histogram, find, scan, select, partition, copy, generate, segments, by_key]
-            .into_iter()
-            .flat_map(|table| table.0)
+        let whole = [self.reduce, self.ordered_reduce, self.extremum, self.histogram, self.find, self.top_k];
+        let moving = [self.scan, self.select, self.partition, self.copy, self.generate, self.segments, self.by_key];
+        let sorting = [self.sweep, self.finish, self.merge_sort, self.merge];
+        whole.into_iter().chain(moving).chain(sorting).flat_map(|table| table.0)
     }
 }
 
@@ -227,10 +242,15 @@ const SM_75: Tables = Tables {
     scan: Table::uniform(tuning(128, 7, 4, 0)),
     select: Table::uniform(tuning(128, 7, 4, 0)),
     partition: Table::uniform(tuning(128, 7, 4, 0)),
+    merge_sort: Table::uniform(tuning(128, 4, 3, 0)),
+    merge: Table::uniform(tuning(128, 4, 3, 0)),
     copy: Table::uniform(tuning(256, 4, 32, 0)),
     generate: Table::uniform(tuning(256, 4, 32, 0)),
     segments: Table::uniform(tuning(128, 5, 3, 0)),
     by_key: Table::uniform(tuning(128, 10, 2, 0)),
+    sweep: Table::uniform(tuning(256, 12, 2, 0)),
+    finish: Table::uniform(tuning(256, 20, 1, 0)),
+    top_k: Table::uniform(tuning(256, 4, 4, 0)),
 };
 
 const SM_90: Tables = Tables {
@@ -242,11 +262,18 @@ const SM_90: Tables = Tables {
     scan: Table([tuning(256, 17, 3, 1024), SCAN, SCAN, SCAN, tuning(128, 25, 4, 1024)]),
     select: Table([tuning(256, 17, 3, 0), SELECT, SELECT, SELECT, tuning(128, 24, 4, 2048)]),
     partition: Table([tuning(256, 24, 2, 2048), PARTITION, PARTITION, WIDE_PARTITION, WIDE_PARTITION]),
+    merge_sort: Table::uniform(tuning(384, 8, 2, 0)),
+    merge: Table::uniform(tuning(256, 8, 3, 0)),
     copy: Table::uniform(tuning(256, 2, 65535, 0)),
     generate: Table::uniform(tuning(256, 4, 65535, 0)),
     segments: Table([SEGMENTS, SEGMENTS, SEGMENTS, tuning(192, 23, 2, 0), tuning(192, 29, 2, 0)]),
     by_key: Table::uniform(tuning(160, 26, 3, 2048)),
+    sweep: Table([SWEEP, SWEEP, tuning(256, 56, 2, 0), tuning(256, 40, 2, 0), tuning(256, 24, 2, 0)]),
+    finish: Table::uniform(tuning(256, 20, 3, 0)),
+    top_k: Table::uniform(tuning(256, 8, 4, 0)),
 };
+
+const SWEEP: Tuning = tuning(256, 32, 3, 0);
 
 /// Longer tiles suit long segments, but leave too little L1 cache for the offsets of short ones.
 const SEGMENTS: Tuning = tuning(256, 11, 2, 0);

@@ -24,8 +24,8 @@ const CACHE_SLOTS: u32 = 4096;
 
 /// Counts the items that fall in each bin. Those outside all bins, NaN among them, are left out.
 ///
-/// The `_into` forms overwrite all of `counts`, which has one 32- or 64-bit integer for each bin. It is an error if there are
-/// more items than one of those can count. There may be up to 2<sup>31</sup> bins.
+/// The `_into` forms overwrite all of `counts`, which has one 32- or 64-bit integer for each bin. It is an error if
+/// there are more items than one of those can count. There may be up to 2<sup>31</sup> bins.
 ///
 /// ```
 /// # use warpfold::prelude::*;
@@ -37,8 +37,8 @@ const CACHE_SLOTS: u32 = 4096;
 /// ```
 #[doc(alias("DeviceHistogram", "bincount"))]
 pub trait Histogram: IntoSource<Item: Number> {
-    /// Cuts `range` into even bins. For integers the bin is exactly `(item - least) * bins / width`, rounded down. For floats
-    /// it is computed in their own precision, and at least `f32`'s.
+    /// Cuts `range` into even bins. For integers the bin is exactly `(item - least) * bins / width`, rounded down. For
+    /// floats it is computed in their own precision, and at least `f32`'s.
     #[doc(alias = "HistogramEven")]
     fn histogram_even(self, gpu: &Gpu, range: impl RangeBounds<Self::Item>, bins: usize) -> Result<DeviceVec<usize>>
     where

@@ -12,8 +12,8 @@ use warpfold_kernels::{
     device::{self, Chain, Tally},
 };
 
-/// Parts the items that satisfy a predicate from the others. Both halves keep their order, and the predicate runs exactly
-/// once for each item.
+/// Parts the items that satisfy a predicate from the others. Both halves keep their order, and the predicate runs
+/// exactly once for each item.
 ///
 /// ```
 /// # use warpfold::prelude::*;
@@ -49,8 +49,8 @@ pub trait Partition: IntoSource<Item: Item> {
         })
     }
 
-    /// Writes the halves to the fronts of `kept` and `rejected`, and returns how many were kept. It is an error if either
-    /// has too little room.
+    /// Writes the halves to the fronts of `kept` and `rejected`, and returns how many were kept. It is an error if
+    /// either has too little room.
     fn partition_into(
         self,
         gpu: &Gpu,
@@ -71,7 +71,8 @@ impl<S: IntoSource<Item: Item>> Partition for S {}
 
 /// [`Partition`], within one buffer.
 pub trait PartitionInPlace: AsSliceMut {
-    /// Moves those that satisfy `predicate` to the front, and returns their number. It takes scratch as large as the items.
+    /// Moves those that satisfy `predicate` to the front, and returns their number. It takes scratch as large as the
+    /// items.
     #[doc(alias = "stable_partition")]
     fn partition_in_place(
         &mut self,

@@ -31,8 +31,8 @@ const MAX_STRETCHES: usize = 4096;
 /// ```
 #[doc(alias("DeviceReduce", "transform_reduce"))]
 pub trait Reduce: IntoSource<Item: Item> {
-    /// Adds the items. Integers wrap, so [`widen`](IntoSource::widen) them first if they might. The sum of none is 0, and that
-    /// of `f16` or `bf16` is an `f32`.
+    /// Adds the items. Integers wrap, so [`widen`](IntoSource::widen) them first if they might. The sum of none is 0,
+    /// and that of `f16` or `bf16` is an `f32`.
     fn sum(self, gpu: &Gpu) -> Result<Scalar<<Self::Item as Summand>::Total>>
     where
         Self::Item: Summand,

@@ -13,8 +13,9 @@ use warpfold_kernels::{
 
 /// Keeps some of the items, in order.
 ///
-/// A new buffer's length stays on the device. The `_into` forms return how many were kept. Their output may be shorter than the input. If it is too short for
-/// those kept, it gets the first of them, and the count is an error that says how many there are.
+/// A new buffer's length stays on the device. The `_into` forms return how many were kept. Their output may be shorter
+/// than the input. If it is too short for those kept, it gets the first of them, and the count is an error that says
+/// how many there are.
 ///
 /// ```
 /// # use warpfold::prelude::*;
@@ -163,8 +164,8 @@ pub trait SelectInPlace: AsSliceMut {
     }
 }
 
-// A tile writes only once it and all before it have been read, and never past its own end. The next tile may still read its
-// last item, which is overwritten only if nothing has been dropped, and so with itself.
+// A tile writes only once it and all before it have been read, and never past its own end. The next tile may still read
+// its last item, which is overwritten only if nothing has been dropped, and so with itself.
 impl<B: AsSliceMut> SelectInPlace for B {}
 
 fn run_starts<S: Source, E>(source: S, equal: E) -> Neighbours<S, StartsRun<E>> {

@@ -20,7 +20,7 @@ use warpfold_kernels::{
 pub(crate) struct Needs {
     /// The most control words that any of its kernels takes, if any takes control memory.
     pub control_words: Option<usize>,
-    /// Its temporaries, each rounded up to 256 bytes.
+    /// Its temporaries, each rounded up to 256 bytes. An empty one needs a place too.
     pub temporary_bytes: usize,
 }
 
@@ -31,7 +31,7 @@ impl Needs {
 
     /// These, and a [temporary](Batch::temporary) of `len` `T`s.
     pub fn and<T>(self, len: usize) -> Self {
-        let bytes = len.saturating_mul(size_of::<T>()).min(isize::MAX as usize).next_multiple_of(ALIGNMENT);
+        let bytes = len.saturating_mul(size_of::<T>()).clamp(1, isize::MAX as usize).next_multiple_of(ALIGNMENT);
         Self { temporary_bytes: self.temporary_bytes.saturating_add(bytes).min(isize::MAX as usize), ..self }
     }
 

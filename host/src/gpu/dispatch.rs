@@ -7,7 +7,8 @@ use core::any::{Any, type_name};
 
 /// Observes or replaces algorithms, as a custom execution policy does in Thrust.
 ///
-/// It gets each call on a [`Gpu::with_dispatch`], and each call on a view that was [rebound](crate::AsSlice::rebind) to it.
+/// It gets each call on a [`Gpu::with_dispatch`], and each call on a view that was [rebound](crate::AsSlice::rebind) to
+/// it.
 ///
 /// ```
 /// # use warpfold::{Call, Dispatch, Result, prelude::*};

@@ -17,8 +17,8 @@ use warpfold_kernels::device::Control;
 
 /// A chain of algorithms that is queued as one CUDA graph, at the cost of about one launch.
 ///
-/// It keeps alive every buffer that it uses. Each replay works on what they hold then, and on the lengths that are on the
-/// device then. Values that were passed from the host are fixed.
+/// It keeps alive every buffer that it uses. Each replay works on what they hold then, and on the lengths that are on
+/// the device then. Values that were passed from the host are fixed.
 ///
 /// ```
 /// # use warpfold::prelude::*;
@@ -110,10 +110,11 @@ impl Recorded {
 }
 
 impl Gpu {
-    /// Records what `queue` asks of the `Gpu` that it is given, and runs none of it. Returns the graph, and what `queue` did.
+    /// Records what `queue` asks of the `Gpu` that it is given, and runs none of it. Returns the graph, and what
+    /// `queue` did.
     ///
-    /// The buffers and results that it makes are filled by each replay, and hold zeroes before the first. Until it returns,
-    /// whatever would need the recorded work to have run is an error.
+    /// The buffers and results that it makes are filled by each replay, and hold zeroes before the first. Until it
+    /// returns, whatever would need the recorded work to have run is an error.
     pub fn capture<R>(&self, queue: impl FnOnce(&Self) -> Result<R>) -> Result<(Graph, R)> {
         let (recorded, result) = self.record(Recorded::default(), queue)?;
         Ok((Graph::new(self, recorded)?, result))

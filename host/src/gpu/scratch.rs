@@ -20,7 +20,8 @@ pub(super) struct Destination {
 }
 
 impl Gpu {
-    /// The bytes of scratch that the algorithms in `queue` need, which is the most that any one does. None of them runs.
+    /// The bytes of scratch that the algorithms in `queue` need, which is the most that any one does. None of them
+    /// runs.
     ///
     /// ```
     /// # use warpfold::prelude::*;
@@ -37,7 +38,8 @@ impl Gpu {
         self.record(Recorded::measuring(), queue).map(|(recorded, _)| recorded.scratch_bytes)
     }
 
-    /// A clone whose algorithms work in `scratch`, or fail if that is too small. The `_into` forms then allocate nothing.
+    /// A clone whose algorithms work in `scratch`, or fail if that is too small. The `_into` forms then allocate
+    /// nothing.
     #[doc(alias = "d_temp_storage")]
     pub fn with_scratch(&self, scratch: DeviceVec<u8>) -> Result<Self> {
         let memory = scratch.into_memory();
@@ -48,7 +50,8 @@ impl Gpu {
         Ok(Self { workspace: Arc::new(Lock::new(Workspace::in_scratch(memory))), ..self.clone() })
     }
 
-    /// Has the kernel behind a result also write it to `slot`, a view of one item. A result of `None` leaves the slot alone.
+    /// Has the kernel behind a result also write it to `slot`, a view of one item. A result of `None` leaves the slot
+    /// alone.
     ///
     /// ```
     /// # use warpfold::prelude::*;

@@ -27,12 +27,13 @@ impl<B> fmt::Debug for Refused<B> {
 impl<T: Item> DeviceVec<T> {
     /// Uses `len` items at `start` without a copy.
     ///
-    /// `owner` is whatever keeps them allocated, or `()`. Once this buffer and any graph that uses it are gone, the thread
-    /// that drops the last of them waits for the work on the items, and drops `owner`.
+    /// `owner` is whatever keeps them allocated, or `()`. Once this buffer and any graph that uses it are gone, the
+    /// thread that drops the last of them waits for the work on the items, and drops `owner`.
     ///
     /// # Safety
-    /// They are valid and aligned, and lie on `gpu`'s device, in an allocation that starts at a multiple of 16 bytes. From
-    /// this point of `gpu`'s stream until `owner` is dropped or given back, they stay there and nothing else uses them.
+    /// They are valid and aligned, and lie on `gpu`'s device, in an allocation that starts at a multiple of 16 bytes.
+    /// From this point of `gpu`'s stream until `owner` is dropped or given back, they stay there and nothing else uses
+    /// them.
     pub unsafe fn from_raw_parts(gpu: &Gpu, start: *mut T, len: usize, owner: impl Any + Send + Sync) -> Self {
         let origin = Origin::Foreign(Some(Box::new(owner)));
         // SAFETY: the caller's promise.

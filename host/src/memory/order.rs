@@ -18,8 +18,8 @@ pub(super) struct History {
     written: Mark,
     /// The last read on each stream since then, the latest last.
     read: Vec<Mark>,
-    /// How many more uses get their event at once. Streams have lately taken turns with it, as in a pipeline, and a late
-    /// event would make the next one also wait for whatever was queued in between.
+    /// How many more uses get their event at once. Streams have lately taken turns with it, as in a pipeline, and a
+    /// late event would make the next one also wait for whatever was queued in between.
     eager_uses: u8,
     /// How many [`Hold`]s read it, and how many write it.
     holds: [usize; 2],

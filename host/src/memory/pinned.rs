@@ -8,8 +8,8 @@ use warpfold_kernels::arch::VECTOR_BYTES;
 
 /// Items in page-locked host memory, which the device copies without the host's help.
 ///
-/// [`copy_from`](AsSliceMut::copy_from) queues a copy either way, and algorithms can use the items in place, over the bus.
-/// Making and dropping one is slow, so keep it.
+/// [`copy_from`](AsSliceMut::copy_from) queues a copy either way, and algorithms can use the items in place, over the
+/// bus. Making and dropping one is slow, so keep it.
 ///
 /// ```
 /// # use warpfold::prelude::*;

@@ -23,7 +23,8 @@ pub struct Scalar<T> {
 }
 
 impl<T> Scalar<T> {
-    /// Waits for the value. For the result of an algorithm outside a graph, it does not wait for work queued after that.
+    /// Waits for the value. For the result of an algorithm outside a graph, it does not wait for work queued after
+    /// that.
     ///
     /// It fails if the work that computes it did, or with an error on that stream that has not been returned yet.
     pub fn get(&self) -> Result<T> {

@@ -5,7 +5,8 @@ use crate::{Access, Dispatch, Error, Gpu, Item, Result, Slice, SliceMut, backend
 use alloc::{sync::Arc, vec::Vec};
 use core::{mem::MaybeUninit, slice};
 
-/// Items that the device can read: a [`DeviceVec`](crate::DeviceVec), a [`PinnedVec`](crate::PinnedVec), or a view of one.
+/// Items that the device can read: a [`DeviceVec`](crate::DeviceVec), a [`PinnedVec`](crate::PinnedVec), or a view of
+/// one.
 ///
 /// Reading them waits for the stream that wrote them last, and returns an error on it that has not been returned yet.
 pub trait AsSlice {

@@ -9,7 +9,8 @@ use alloc::{
 const CLASSES_PER_DOUBLING: usize = 8;
 const COARSEST_STEP: usize = 64 << 20;
 
-/// Sizes that never come again must not fill the device, so it reserves at most this many times its peak use, and a floor.
+/// Sizes that never come again must not fill the device, so it reserves at most this many times its peak use, and a
+/// floor.
 const RESERVE_PER_PEAK: usize = 4;
 const RESERVE_FLOOR: usize = 64 << 20;
 

@@ -22,8 +22,8 @@ pub const ALIGNMENT: usize = 256;
 /// once. Another must first [wait](Stream::queue_wait) for a [mark](Stream::mark) made at the free.
 ///
 /// # Safety
-/// `allocate` returns memory of the stream's device, aligned to [`ALIGNMENT`], which nothing else uses from that point of
-/// the stream until it is freed.
+/// `allocate` returns memory of the stream's device, aligned to [`ALIGNMENT`], which nothing else uses from that point
+/// of the stream until it is freed.
 pub unsafe trait MemoryResource: Send + Sync + 'static {
     /// A block for the work that `stream` queues next. `bytes` is a multiple of 16, not zero, and within the device.
     fn allocate(&self, bytes: usize, stream: &Stream) -> Result<*mut u8>;
@@ -34,7 +34,8 @@ pub unsafe trait MemoryResource: Send + Sync + 'static {
     /// It came from `allocate(bytes, _)`, and all its uses come before this point of `stream`.
     unsafe fn free(&self, start: *mut u8, bytes: usize, stream: &Stream);
 
-    /// Gives unused memory back to the system, as far as it can, until no more than `keep_bytes` are reserved. It may wait.
+    /// Gives unused memory back to the system, as far as it can, until no more than `keep_bytes` are reserved. It may
+    /// wait.
     fn trim(&self, keep_bytes: usize) -> Result<()>;
 
     /// What it holds.

@@ -59,6 +59,41 @@ impl Block<'_> {
         Ranked { before: warps.before + lanes.before, ..warps }
     }
 
+    /// Adds up one count from each thread: those before this one's, and all.
+    #[inline(always)]
+    pub(crate) fn rank_counts(self, count: u32) -> Ranked {
+        let (before, total) = self.scan_numbers(count, 0, Sum);
+        Ranked { before, total }
+    }
+
+    /// Combines the numbers of the threads before this one, and of all. An identity spares most of a scan's
+    /// instructions.
+    #[inline(always)]
+    pub(crate) fn scan_numbers<T: Copy>(self, number: T, identity: T, op: impl BinaryOp<T>) -> (T, T) {
+        let warp = self.warp();
+        let lanes = warp.inclusive_scan(number, op);
+        let warps = self.each_warps(lanes, LANES - 1);
+        let warps = warp.inclusive_scan(if warp.lane() < self.warps() { warps } else { identity }, op);
+        let before = |scanned: T, place: u32| {
+            Some(warp.shuffle(scanned, place + LANES - 1)).filter(|_| place > 0).unwrap_or(identity)
+        };
+        (op.combine(before(warps, warp.index()), before(lanes, warp.lane())), warp.shuffle(warps, LANES - 1))
+    }
+
+    /// Combines all threads' items under an operator that minds neither their order nor seeing one twice, which is
+    /// quicker.
+    #[inline(always)]
+    pub(crate) fn reduce_loosely<T: Copy>(self, item: T, op: impl BinaryOp<T>) -> T {
+        let warp = self.warp();
+        let across_lanes = |mut item: T| {
+            for step in 0..LANES.ilog2() {
+                item = op.combine(item, warp.shuffle(item, warp.lane() ^ 1 << step));
+            }
+            item
+        };
+        warp.shuffle(across_lanes(self.each_warps(across_lanes(item), 0)), 0)
+    }
+
     /// Writes the items that are there to the front of `kept`, in order, for all threads to read. Returns their number.
     ///
     /// # Panics
@@ -98,7 +133,7 @@ impl Block<'_> {
 
     /// Adds up one count from each warp: those before this thread's, and all.
     #[inline(always)]
-    pub(super) fn rank_warps(self, count: u32) -> Ranked {
+    pub(crate) fn rank_warps(self, count: u32) -> Ranked {
         let warp = self.warp();
         let through = warp.inclusive_scan(self.across_warps(Some(count)).unwrap_or(0), Sum);
         Ranked { before: warp.shuffle(through, warp.index()) - count, total: warp.shuffle(through, LANES - 1) }

@@ -4,14 +4,25 @@
 //! forms take an `Option`, so any set of threads may have no item. None needs scratch from you, or a barrier around it.
 
 mod collectives;
+mod network;
+mod ranks;
 mod shared;
+mod sorter;
 mod tile;
 
+#[doc(hidden)]
+pub use ranks::RADIX;
+pub(crate) use ranks::{ABSENT, Ranks};
 pub use shared::Shared;
+pub(crate) use shared::Slots;
+pub(crate) use sorter::Pair;
+#[doc(hidden)]
+pub use sorter::SetOperation;
+pub use sorter::Sorter;
 pub use tile::Tile;
 
 use crate::{
-    arch::{Address, LANES, SCRATCH_BYTES, Thread},
+    arch::{self, Address, LANES, SCRATCH_BYTES, Thread},
     chunk::{Chunk, steps},
     warp::Warp,
 };
@@ -99,13 +110,37 @@ impl<'k> Block<'k> {
         unsafe { self.relay(item, (self.thread() == 0).then_some(0), 0).get(0) }
     }
 
+    /// The same block, for one round of a long loop. LLVM would otherwise compute every address that follows from a
+    /// thread's index before the loop, and keep them all in registers.
+    #[inline(always)]
+    pub(crate) fn afresh(self) -> Self {
+        Self(self.0.afresh())
+    }
+
+    /// Shows `visit` this thread's share of `0..len`.
+    #[inline(always)]
+    pub(crate) fn share(self, len: u32, mut visit: impl FnMut(u32)) {
+        let mut index = self.thread();
+        while index < len {
+            arch::keep_loop_rolled();
+            visit(index);
+            index += self.threads();
+        }
+    }
+
     /// Gives lane `i` of every warp the item that lane 0 of warp `i` passed.
     #[inline(always)]
     pub(crate) fn across_warps<T: Copy>(self, item: Option<T>) -> Option<T> {
+        self.each_warps(item, 0).filter(|_| self.warp().lane() < self.warps())
+    }
+
+    /// Gives lane `i` of every warp the item that `lane` of warp `i` passed, or of the last warp if there are fewer.
+    #[inline(always)]
+    fn each_warps<T: Copy>(self, item: T, lane: u32) -> T {
         let warp = self.warp();
-        let chunk = self.relay(item, (warp.lane() == 0).then_some(warp.index()), warp.lane().min(self.warps() - 1));
+        let chunk = self.relay(item, (warp.lane() == lane).then_some(warp.index()), warp.lane().min(self.warps() - 1));
         // SAFETY: each warp writes the slot of its number.
-        unsafe { chunk.get(0) }.filter(|_| warp.lane() < self.warps())
+        unsafe { chunk.get(0) }
     }
 
     /// Passes items through the 32 slots of the block's scratch memory. A large item goes in several rounds.

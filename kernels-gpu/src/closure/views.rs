@@ -123,7 +123,8 @@ impl<T: Item + AtomicNumber> Atomics<'_, T> {
 
     #[inline(always)]
     fn update(&self, index: impl Index, update: impl FnOnce(Atomic<'_, T>) -> T) -> T {
-        // SAFETY: it runs in a kernel, the index is checked, and only atomics touch these numbers, of which zero is one.
+        // SAFETY: it runs in a kernel, the index is checked, and only atomics touch these numbers, of which zero is
+        // one.
         unsafe {
             match self.0.check(index) {
                 Some(index) => update(Atomic::new(self.0.items.address(index).0.cast(), Scope::Device)),

@@ -10,11 +10,17 @@ use crate::{
     chunk::{self, Chunk},
     warp::Warp,
 };
-use core::{marker::PhantomData, ops::Range, sync::atomic::Ordering::Relaxed};
+use core::{
+    marker::PhantomData,
+    mem::offset_of,
+    ops::Range,
+    sync::atomic::Ordering::{Acquire, Relaxed, Release},
+};
 
 /// Byte offsets. The tag has a cache line of its own, since it is only read while the counters are written all the
 /// time.
 const TICKETS: usize = 0;
+const FINISHED: usize = 32;
 const CURSOR: usize = 64;
 const TAG: usize = 128;
 const BOARD: usize = 256;
@@ -77,6 +83,12 @@ impl Launch {
     pub fn cursor(self) -> Atomic<'static, usize> {
         // SAFETY: the counter is in the region, and only ever used atomically.
         unsafe { Atomic::new(self.control.0.plus(CURSOR).0.cast(), Scope::Device) }
+    }
+
+    /// A count of finished tasks, which a launch that uses it leaves at 0.
+    #[inline(always)]
+    pub fn finished(self) -> Global {
+        self.control.0.plus(FINISHED)
     }
 
     /// Gives the next launch a new tag and a fresh cursor. One warp calls it, once this launch has no more use for its
@@ -160,9 +172,52 @@ impl<T: Copy> Board<T> {
         }
     }
 
+    /// A signal for each entry.
+    ///
+    /// # Safety
+    /// The region has a word for each, after the board.
+    #[inline(always)]
+    pub unsafe fn signals(self) -> Signals {
+        Signals { start: self.address(0, Chunk::<T>::WORDS), tag: self.tag }
+    }
+
     /// Like words of neighbouring entries lie together, so that a warp's reads coalesce.
     #[inline(always)]
     fn address(self, index: usize, word: usize) -> Global {
         self.start.plus((word * self.len + index) * size_of::<Tagged>())
+    }
+}
+
+/// Words by which blocks say that they have written other memory. Whoever sees one raised also sees those writes.
+#[derive(Clone, Copy)]
+pub(super) struct Signals {
+    start: Global,
+    tag: u32,
+}
+
+impl Signals {
+    /// # Safety
+    /// The signal exists.
+    #[inline(always)]
+    pub unsafe fn raise(self, index: usize) {
+        // SAFETY: the caller's promise.
+        unsafe { self.tag_of(index) }.store(self.tag, Release);
+    }
+
+    /// # Safety
+    /// The signal exists.
+    #[inline(always)]
+    pub unsafe fn wait_for(self, warp: Warp<'_>, index: usize) {
+        // SAFETY: the caller's promise.
+        while unsafe { self.tag_of(index) }.load(Acquire) != self.tag {
+            warp.pause();
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn tag_of(self, index: usize) -> Atomic<'static, u32> {
+        let address = self.start.plus(index * size_of::<Tagged>() + offset_of!(Tagged, tag));
+        // SAFETY: the caller's promise, and this launch only uses it atomically.
+        unsafe { Atomic::new(address.0.cast(), Scope::Device) }
     }
 }

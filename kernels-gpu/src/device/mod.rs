@@ -1,4 +1,4 @@
-//! Whole kernels. Each finishes in one launch, whatever order its blocks start in and however few run at once.
+//! Whole kernels. Each finishes whatever order its blocks start in and however few run at once.
 //!
 //! The `warpfold` crate sizes and launches them. Safe code cannot, since it cannot make a [`Control`] or an
 //! [`Outcome`].
@@ -11,16 +11,20 @@ mod find;
 mod gather;
 pub mod histogram;
 mod look_back;
+pub mod merge;
 mod offsets;
 mod outcome;
 mod partition;
+mod phases;
 mod reduce;
 mod reverse;
 mod scan;
 pub mod scatter;
 pub mod segments;
 mod select;
+pub mod sort;
 mod spans;
+pub mod top_k;
 
 pub use control::Control;
 pub use copy::Copy;

@@ -91,8 +91,9 @@ impl<'a, T: Copy> Outcome<'a, T> {
     /// The places for one result.
     ///
     /// # Safety
-    /// `report` has room for a [`Report`], and `copy`, if any, for a `T`. A mirror has [`Report::MIRROR_WORDS`] in mapped
-    /// host memory, none of which carries its tag, and lives as long as the report. The kernel uses them no other way.
+    /// `report` has room for a [`Report`], and `copy`, if any, for a `T`. A mirror has [`Report::MIRROR_WORDS`] in
+    /// mapped host memory, none of which carries its tag, and lives as long as the report. The kernel uses them no
+    /// other way.
     pub unsafe fn new(report: Place<'a>, mirror: Option<(Global, u32)>, copy: Place<'a>) -> Self {
         let (mirror, tag) = mirror.unwrap_or((Global::NULL, 0));
         Self { report, mirror, tag, copy, value: PhantomData }

@@ -6,6 +6,7 @@ mod half;
 mod neighbours;
 mod order;
 mod primitive;
+mod radix;
 mod unary;
 
 pub use adaptors::Replace;
@@ -19,6 +20,7 @@ pub use neighbours::{Descends, StartsRun};
 pub use order::{Equal, First, Greater, Less, Max, Min, Ordered, Reversed, TotalOrder};
 pub(crate) use primitive::inclusive_bounds;
 pub use primitive::{Number, Primitive};
+pub use radix::RadixKey;
 pub use unary::{Widen, Within, equal_to, within};
 
 /// Combines two items into one, for reductions and scans.
@@ -82,4 +84,11 @@ pub trait UnaryOp<T>: Copy {
 pub trait Compare<T>: Copy {
     /// Whether `left` stands in this relation to `right`.
     fn holds(&self, left: T, right: T) -> bool;
+}
+
+impl<T, F: Fn(T, T) -> bool + Copy> Compare<T> for F {
+    #[inline(always)]
+    fn holds(&self, left: T, right: T) -> bool {
+        self(left, right)
+    }
 }

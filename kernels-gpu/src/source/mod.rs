@@ -30,7 +30,7 @@ pub use zip::Zip;
 
 use crate::{
     Argument, Extent,
-    arch::SharedAddress,
+    arch::{Global, SharedAddress},
     block::Block,
     chunk::{Chunk, chunk_len},
     warp::Warp,
@@ -72,6 +72,13 @@ pub unsafe trait Source: Argument + Copy {
     #[doc(hidden)]
     fn extent(&self) -> Extent {
         Extent::Exact
+    }
+
+    /// Where the item at `index` would lie, if its items lie side by side in device memory.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn address_of(&self, _index: usize) -> Option<Global> {
+        None
     }
 
     /// Starts copying the memory behind `len` items from `start` on to a stage. The whole warp calls it alike.

@@ -73,7 +73,8 @@ impl<'a, T: Item> Slice<'a, T> {
         self.start.0.cast()
     }
 
-    /// A view of part of it. If its length is on the device, the part has those items of the range that turn out to exist.
+    /// A view of part of it. If its length is on the device, the part has those items of the range that turn out to
+    /// exist.
     ///
     /// # Panics
     /// If the range is reversed or runs past the end, as indexing a `&[T]` does.
@@ -146,6 +147,11 @@ unsafe impl<T: Item> Source for Slice<'_, T> {
 
     fn extent(&self) -> Extent {
         Extent::of(self.len)
+    }
+
+    #[inline(always)]
+    fn address_of(&self, index: usize) -> Option<Global> {
+        Some(self.address(index))
     }
 
     #[inline(always)]

@@ -30,6 +30,9 @@ impl Footprint {
     /// That of a computed source.
     pub const NONE: Self = Self { chunk_len: None, first_bytes: 0, item_bytes: 0, margins: 0, looks_back: false };
 
+    /// That of a computed source whose items are best taken one at a time.
+    pub const SINGLY: Self = Self { chunk_len: Some(1), ..Self::NONE };
+
     /// That of one slice.
     pub const fn of<T>() -> Self {
         let bytes = size_of::<T>();

@@ -10,6 +10,7 @@ mod reduce;
 mod scan;
 mod segmented;
 mod select;
+mod sort;
 
 #[doc(hidden)]
 pub use marks::Marks;

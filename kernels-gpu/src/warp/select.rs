@@ -1,5 +1,6 @@
 use super::{Packed, Warp};
-use crate::arch::LANES;
+use crate::arch::{self, LANES};
+use core::ops::Range;
 
 /// Where a thread stands among those that voted yes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +29,20 @@ impl Warp<'_> {
     #[inline(always)]
     pub fn position(self, vote: bool) -> Option<u32> {
         Some(self.ballot(vote).trailing_zeros()).filter(|&lane| lane < LANES)
+    }
+
+    /// The first index of `range` that fails `passes`, or its end, if all that pass come first. Each lane probes one.
+    #[inline(always)]
+    pub(crate) fn partition_point(self, range: Range<usize>, passes: impl Fn(usize) -> bool) -> usize {
+        let mut start = range.start;
+        let mut shift = (usize::BITS - range.len().leading_zeros()).next_multiple_of(super::STEPS);
+        while shift > 0 {
+            arch::keep_loop_rolled();
+            shift -= super::STEPS;
+            let probe = start + ((self.lane() as usize + 1) << shift) - 1;
+            start += (self.ballot(probe < range.end && passes(probe)).trailing_ones() as usize) << shift;
+        }
+        start
     }
 
     /// The first lane with an item that satisfies `predicate`, and that item.

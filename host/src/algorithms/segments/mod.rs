@@ -4,14 +4,13 @@ mod by_key;
 mod expand;
 mod jobs;
 mod segmented;
-mod sharing;
 
 pub use by_key::{IntoKeys, Keyed};
 pub use expand::{Expansion, expand};
 pub use segmented::Segmented;
 pub use warpfold_kernels::device::segments::{MaybeElement, MaybeIndex, PrimitiveKey};
 
-use super::IntoSource;
+use super::{IntoSource, sharing};
 use crate::{Argument, DeviceVec, Gpu, Item, Offset, Result, Scalar, Slice, SliceMut, ops::Compare};
 use warpfold_kernels::{
     Extent,

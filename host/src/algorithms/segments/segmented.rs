@@ -20,8 +20,8 @@ use warpfold_kernels::{
 /// start. The `_into` forms write to the front of `output`.
 #[derive(Clone, Copy)]
 pub struct Segmented<'a, S> {
-    pub(super) source: S,
-    pub(super) cuts: Cuts<'a>,
+    pub(in crate::algorithms) source: S,
+    pub(in crate::algorithms) cuts: Cuts<'a>,
 }
 
 impl<'a, S: Source<Item = T>, T: Item> Segmented<'a, S> {

@@ -16,9 +16,11 @@ use cust::{
 use std::{boxed::Box, sync::Arc};
 
 impl Gpu {
-    /// Queues its work on an existing `CUstream` or `cudaStream_t` of the device with this ordinal. It has a pool of its own.
+    /// Queues its work on an existing `CUstream` or `cudaStream_t` of the device with this ordinal. It has a pool of
+    /// its own.
     ///
-    /// `owner` is whatever keeps the stream alive, or `()`. It is dropped after the last buffer that was used on the stream.
+    /// `owner` is whatever keeps the stream alive, or `()`. It is dropped after the last buffer that was used on the
+    /// stream.
     ///
     /// # Safety
     /// The stream exists until then, and is never being captured while warpfold queues work.

@@ -1,4 +1,5 @@
-//! Builds a CUDA graph node by node. Capturing a stream instead would fail whenever another thread waits for the device.
+//! Builds a CUDA graph node by node. Capturing a stream instead would fail whenever another thread waits for the
+//! device.
 
 use super::{Cuda, context::Context, driver::call};
 use crate::{

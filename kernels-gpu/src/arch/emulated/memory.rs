@@ -100,6 +100,13 @@ pub(crate) unsafe fn release_flag(flag: Global, value: u32) {
     unsafe { AtomicU32::from_ptr(flag.0.cast()) }.store(value, Ordering::Release);
 }
 
+pub(crate) unsafe fn release_count(counter: Global, more: u32) {
+    // SAFETY: the caller passes a valid, aligned address.
+    unsafe { AtomicU32::from_ptr(counter.0.cast()) }.fetch_add(more, Ordering::Release);
+}
+
+pub(crate) use acquire_flag as acquire_count;
+
 pub(crate) unsafe fn draw_ticket(counter: Global, last: u32) -> u32 {
     let counter = counter.0.cast::<u32>();
     // SAFETY: the caller passes a valid, aligned address.

@@ -95,6 +95,17 @@ impl<'k> Thread<'k> {
         votes.iter().rfold(0, |bits, vote| bits << 1 | unsafe { vote.assume_init() })
     }
 
+    #[track_caller]
+    pub(crate) fn match_lanes(self, number: u32) -> u32 {
+        let numbers = self.0.meet_warp(Location::caller(), Word::new(number));
+        // SAFETY: every lane came from this line, with a number.
+        numbers.iter().rfold(0, |lanes, other| lanes << 1 | u32::from(unsafe { other.assume_init() } == number))
+    }
+
+    pub(crate) fn afresh(self) -> Self {
+        self
+    }
+
     pub(crate) fn pause(self, _nanoseconds: u32) {
         self.0.pause();
     }

@@ -131,7 +131,8 @@ pub(crate) unsafe fn store_tagged(address: Global, Tagged { word, tag }: Tagged)
     }
 }
 
-/// Reads a flag before anything that follows. With a fence in a kernel, ptxas would have all its atomics return a value.
+/// Reads a flag before anything that follows. With a fence in a kernel, ptxas would have all its atomics return a
+/// value.
 #[inline(always)]
 pub(crate) unsafe fn acquire_flag(flag: Global) -> u32 {
     let value;
@@ -145,6 +146,22 @@ pub(crate) unsafe fn acquire_flag(flag: Global) -> u32 {
 pub(crate) unsafe fn release_flag(flag: Global, value: u32) {
     // SAFETY: the caller passes a valid, aligned address.
     unsafe { asm!("st.release.sys.global.b32 [{}], {};", in(reg64) flag.0, in(reg32) value, options(nostack)) }
+}
+
+/// Adds to a counter after all that came before, as this GPU's threads see it.
+#[inline(always)]
+pub(crate) unsafe fn release_count(counter: Global, more: u32) {
+    // SAFETY: the caller passes a valid, aligned address.
+    unsafe { asm!("red.release.gpu.global.add.u32 [{}], {};", in(reg64) counter.0, in(reg32) more, options(nostack)) }
+}
+
+/// Reads such a counter before anything that follows.
+#[inline(always)]
+pub(crate) unsafe fn acquire_count(counter: Global) -> u32 {
+    let count;
+    // SAFETY: the caller passes a valid, aligned address.
+    unsafe { asm!("ld.acquire.gpu.global.b32 {}, [{}];", out(reg32) count, in(reg64) counter.0, options(nostack)) };
+    count
 }
 
 /// Counts up to `last` and then wraps to zero, which leaves the counter ready for the next launch. Returns the old

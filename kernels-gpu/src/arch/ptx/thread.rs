@@ -16,6 +16,8 @@ unsafe extern "unadjusted" {
     fn shuffle_up(lanes: u32, word: Word, distance: u32, first_lane: u32) -> Word;
     #[link_name = "llvm.nvvm.vote.ballot.sync"]
     fn ballot(lanes: u32, vote: bool) -> u32;
+    #[link_name = "llvm.nvvm.match.any.sync.i32"]
+    fn match_any(lanes: u32, number: u32) -> u32;
     #[link_name = "llvm.nvvm.bar.warp.sync"]
     fn warp_barrier(lanes: u32);
     #[link_name = "llvm.nvvm.barrier.cta.sync.aligned.all"]
@@ -38,6 +40,7 @@ pub(crate) unsafe fn uniform(number: usize) -> usize {
 /// Proof that the code runs in a kernel.
 #[derive(Clone, Copy)]
 pub struct Thread<'k> {
+    index: u32,
     warp: u32,
     kernel: PhantomData<&'k *const ()>,
 }
@@ -49,9 +52,19 @@ impl Thread<'_> {
     /// Called from a kernel's entry point.
     #[inline(always)]
     pub(crate) unsafe fn current() -> Self {
+        let index = unsafe { nvptx::_thread_idx_x() };
         // The shuffle shows ptxas that lanes agree on it, and so on every branch and address that follows from it.
-        let warp = unsafe { shuffle_index(ALL_LANES, Word::new(nvptx::_thread_idx_x() / LANES), 0, 31).assume_init() };
-        Self { warp, kernel: PhantomData }
+        let warp = unsafe { shuffle_index(ALL_LANES, Word::new(index / LANES), 0, 31).assume_init() };
+        Self { index, warp, kernel: PhantomData }
+    }
+
+    /// The same thread, whose numbers LLVM takes to be new.
+    #[inline(always)]
+    pub(crate) fn afresh(mut self) -> Self {
+        unsafe { asm!("mov.u32 {}, %tid.x;", out(reg32) self.index, options(nomem, nostack)) };
+        unsafe { asm!("// {}", inout(reg32) self.warp, options(nomem, nostack)) };
+        unsafe { core::hint::assert_unchecked(self.index < 1024) };
+        self
     }
 
     #[inline(always)]
@@ -61,7 +74,7 @@ impl Thread<'_> {
 
     #[inline(always)]
     pub(crate) fn index(self) -> u32 {
-        unsafe { nvptx::_thread_idx_x() }
+        self.index
     }
 
     #[inline(always)]
@@ -102,6 +115,12 @@ impl Thread<'_> {
     #[inline(always)]
     pub(crate) fn ballot(self, vote: bool) -> u32 {
         unsafe { ballot(ALL_LANES, vote) }
+    }
+
+    /// The lanes that pass the same number as this one.
+    #[inline(always)]
+    pub(crate) fn match_lanes(self, number: u32) -> u32 {
+        unsafe { match_any(ALL_LANES, number) }
     }
 
     #[inline(always)]

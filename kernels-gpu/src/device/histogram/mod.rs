@@ -24,8 +24,8 @@ pub struct Counters {
     pub slots: u32,
     /// Each slot has 2<sup>this</sup> counters side by side, among which the lanes spread so as not to meet in a bank.
     pub copies_log2: u32,
-    /// Whether there are too many bins. A slot is then a counter and the bin that came to it first, and `slots` a power of
-    /// two. Other bins go straight to the output, which is slow only where many items share one.
+    /// Whether there are too many bins. A slot is then a counter and the bin that came to it first, and `slots` a power
+    /// of two. Other bins go straight to the output, which is slow only where many items share one.
     pub is_cache: bool,
 }
 
@@ -57,7 +57,8 @@ impl<'a, S: Source<Item: Number>, B: Bins<S::Item>> Histogram<'a, S, B> {
     /// Counts in spans of `rows` rows. If it `clears` the counts first, it has one block and no cache.
     ///
     /// # Safety
-    /// The launch has the counters' shared memory, they are as their fields say, and no block gets 2<sup>32</sup> items.
+    /// The launch has the counters' shared memory, they are as their fields say, and no block gets 2<sup>32</sup>
+    /// items.
     pub unsafe fn new<C: Count>(
         source: S,
         bins: B,

@@ -1,11 +1,11 @@
-use super::Untyped;
+use super::{Untyped, places::Places};
 use crate::{
     Argument, Fault, Faults, Length,
     arch::{self, Address, Global},
     block::Block,
     chunk,
     device::Offset,
-    source::Slice,
+    source::{Slice, Source},
     warp::Warp,
 };
 use core::ops::Range;
@@ -20,7 +20,7 @@ pub struct Cuts<'a> {
     greatest: usize,
     columns: usize,
     /// Items between one row and the next.
-    pub(super) padding: usize,
+    pub padding: usize,
     faults: Faults,
 }
 
@@ -37,6 +37,24 @@ impl<'a> Cuts<'a> {
     /// `(rows + 1) * (columns + padding + 1)` does not overflow.
     pub unsafe fn rows(rows: usize, columns: usize, padding: usize) -> Self {
         Self { offsets: Untyped::absent(rows + 1), greatest: usize::MAX, columns, padding, faults: Faults::PENDING }
+    }
+
+    /// No cuts, which leaves all items in one piece.
+    pub fn none() -> Self {
+        let mut cuts =
+            Self { offsets: Untyped::absent(0), greatest: 0, columns: 0, padding: 0, faults: Faults::PENDING };
+        cuts.offsets.item_bytes = size_of::<u32>() as u32;
+        cuts
+    }
+
+    /// The same cuts, in items that have lost their padding.
+    pub fn unpadded(self) -> Self {
+        Self { padding: 0, ..self }
+    }
+
+    /// Where each item of some rows lies in their source.
+    pub fn places_of_items(&self) -> impl Source<Item = usize> + use<> {
+        Places { len: self.items(0), columns: self.columns, padding: self.padding }
     }
 
     /// How many segments there are.
@@ -64,13 +82,13 @@ impl<'a> Cuts<'a> {
 
     /// How many cuts there are.
     #[inline(always)]
-    pub(super) fn len(&self) -> usize {
+    pub(in crate::device) fn len(&self) -> usize {
         self.offsets.len.most()
     }
 
     /// These cuts or, if they are rows that a source of `len` is too short for, a fault and none.
     #[inline(always)]
-    pub(super) fn fitting(mut self, _block: Block<'_>, len: usize) -> Self {
+    pub(in crate::device) fn fitting(mut self, _block: Block<'_>, len: usize) -> Self {
         if self.reach() > len {
             // SAFETY: a `Block` exists only in a kernel.
             unsafe { self.faults.report(Fault::RowsOutOfRange { needed: self.reach(), len }) };
@@ -84,7 +102,7 @@ impl<'a> Cuts<'a> {
     /// # Safety
     /// Runs in a kernel, and the cut exists.
     #[inline(always)]
-    pub(super) unsafe fn get(&self, cut: usize) -> usize {
+    pub(in crate::device) unsafe fn get(&self, cut: usize) -> usize {
         // SAFETY: the caller's promise.
         unsafe {
             match self.offsets.item_bytes {
@@ -112,6 +130,29 @@ impl<'a> Cuts<'a> {
                 _ => steps.map(|step| (first * self.columns - item) as u32 + step * self.columns as u32),
             }
         }
+    }
+
+    /// The first cut of `range` that lies after `item`, or else its end.
+    ///
+    /// # Safety
+    /// Runs in a kernel, and those cuts exist.
+    #[inline(always)]
+    pub(in crate::device) unsafe fn first_after(&self, item: usize, range: Range<usize>) -> usize {
+        let Range { mut start, mut end } = range;
+        while start < end {
+            let middle = start + (end - start) / 2;
+            // SAFETY: the caller's promise.
+            if unsafe { self.get(middle) } <= item { start = middle + 1 } else { end = middle }
+        }
+        start
+    }
+
+    /// The items of `0..len` between `cut`, which may be one past the last, and the cut before it.
+    #[inline(always)]
+    pub(in crate::device) fn before(&self, _block: Block<'_>, cut: usize, len: usize) -> Range<usize> {
+        // SAFETY: those that it reads exist, and a `Block` exists only in a kernel.
+        let at = |cut: usize, otherwise| if cut < self.len() { unsafe { self.get(cut) }.min(len) } else { otherwise };
+        at(cut.wrapping_sub(1), 0)..at(cut, len)
     }
 
     /// The items between the first cut and the last, within `..len`.
@@ -146,8 +187,9 @@ impl<'a> Cuts<'a> {
     }
 
     /// Checks every `step`th cut of `range`, and reports the first that is out of order or past `len` items.
+    /// Returns whether there was none.
     #[inline(always)]
-    pub(super) fn check(&self, _block: Block<'_>, len: usize, range: Range<usize>, step: usize) {
+    pub(in crate::device) fn check(&self, _block: Block<'_>, len: usize, range: Range<usize>, step: usize) -> bool {
         let mut fault = None;
         let mut index = range.start;
         while fault.is_none() && index < range.end.min(self.len()) {
@@ -171,11 +213,12 @@ impl<'a> Cuts<'a> {
             // SAFETY: a `Block` exists only in a kernel.
             unsafe { self.faults.report(fault) };
         }
+        fault.is_none()
     }
 
     /// Starts moving the offsets of some cuts that exist into the cache.
     #[inline(always)]
-    pub(super) fn prefetch(&self, warp: Warp<'_>, first: usize, count: u32) {
+    pub(in crate::device) fn prefetch(&self, warp: Warp<'_>, first: usize, count: u32) {
         self.offsets.prefetch(warp, first, count);
     }
 }

@@ -61,13 +61,9 @@ unsafe impl Kernel for IndexOffsets<'_> {
 /// # Safety
 /// Runs in a kernel, and those segments exist.
 #[inline(always)]
-unsafe fn segment_of(cuts: &Cuts<'_>, item: usize, mut first: usize, mut last: usize) -> usize {
-    while first < last {
-        let middle = last - (last - first) / 2;
-        // SAFETY: the caller's promise.
-        if unsafe { cuts.get(middle) } <= item { first = middle } else { last = middle - 1 }
-    }
-    first
+unsafe fn segment_of(cuts: &Cuts<'_>, item: usize, first: usize, last: usize) -> usize {
+    // SAFETY: the caller's promise.
+    unsafe { cuts.first_after(item, first + 1..last + 1) - 1 }
 }
 
 /// For each item of some segments, that segment and the item's rank in it.

@@ -13,6 +13,7 @@ mod finish;
 mod flags;
 mod keys;
 mod path;
+mod places;
 mod reduce;
 mod scan;
 mod teams;

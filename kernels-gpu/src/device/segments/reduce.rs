@@ -48,13 +48,20 @@ where
         };
         match self.stretches.team {
             0 => self.walk(block, cuts, write),
-            lanes => {
-                let share = Share::new(block, &self.source, &cuts, lanes, false);
-                let total = share.scan(self.op);
-                if share.is_last(lanes) && share.cut < cuts.len() {
-                    write(share.cut, total);
-                }
-            }
+            lanes => Share::for_each_of(
+                block,
+                &self.source,
+                &cuts,
+                lanes,
+                false,
+                #[inline(always)]
+                |share| {
+                    let total = share.scan(self.op);
+                    if share.is_last(lanes) && share.cut < cuts.len() {
+                        write(share.cut, total);
+                    }
+                },
+            ),
         }
         if block.global_thread() == 0 {
             // SAFETY: only this thread comes here.

@@ -37,21 +37,28 @@ unsafe impl<S: Source<Item: Item>, K: Sink<Item = S::Item>, Op: BinaryOp<S::Item
         let (cuts, initial, op) = (self.cuts.fitting(block, self.source.len()), self.initial.get(block), self.op);
         match self.stretches.team {
             0 => self.walk(block, cuts, initial),
-            lanes => {
-                let share = Share::new(block, &self.source, &cuts, lanes, true);
-                let mut running = op.combine_present(initial, share.before(op));
-                share.for_each(
-                    #[inline(always)]
-                    |index, item| {
-                        let through = op.append(running, item);
-                        self.sink.set(
-                            block,
-                            index,
-                            running.replace(through).filter(|_| initial.is_some()).unwrap_or(through),
-                        );
-                    },
-                );
-            }
+            lanes => Share::for_each_of(
+                block,
+                &self.source,
+                &cuts,
+                lanes,
+                true,
+                #[inline(always)]
+                |share| {
+                    let mut running = op.combine_present(initial, share.before(op));
+                    share.for_each(
+                        #[inline(always)]
+                        |index, item| {
+                            let through = op.append(running, item);
+                            self.sink.set(
+                                block,
+                                index,
+                                running.replace(through).filter(|_| initial.is_some()).unwrap_or(through),
+                            );
+                        },
+                    );
+                },
+            ),
         }
         if block.global_thread() == 0 {
             // SAFETY: only this thread comes here.

@@ -7,7 +7,7 @@ use crate::{
     arch::{self, LANES},
     block::Block,
     ops::BinaryOp,
-    source::Source,
+    source::{Source, reading_len},
 };
 use core::ops::Range;
 
@@ -24,11 +24,36 @@ pub(super) struct Share<'k, S> {
 }
 
 impl<'k, S: Source> Share<'k, S> {
-    /// For teams of `lanes`, a power of two. Items outside the first and the last cut get one only if `takes_all`.
+    /// Shows `visit` each share of this lane, for teams of `lanes`. A warp's lanes go through theirs together.
     #[inline(always)]
-    pub fn new(block: Block<'k>, source: &'k S, cuts: &Cuts<'_>, lanes: u32, takes_all: bool) -> Self {
+    pub fn for_each_of(
+        block: Block<'k>,
+        source: &'k S,
+        cuts: &Cuts<'_>,
+        lanes: u32,
+        takes_all: bool,
+        visit: impl Fn(Self),
+    ) {
+        let mut first = block.index() as usize * block.threads() as usize;
+        while first < (cuts.len() + 1) * lanes as usize {
+            arch::keep_loop_rolled();
+            visit(Self::new(
+                block,
+                source,
+                cuts,
+                (first + block.thread() as usize) >> lanes.trailing_zeros(),
+                lanes,
+                takes_all,
+            ));
+            first += block.blocks() as usize * block.threads() as usize;
+        }
+    }
+
+    /// `lanes` is a power of two. Items outside the first and the last cut get one only if `takes_all`.
+    #[inline(always)]
+    fn new(block: Block<'k>, source: &'k S, cuts: &Cuts<'_>, cut: usize, lanes: u32, takes_all: bool) -> Self {
         let shift = lanes.trailing_zeros();
-        let (cut, rank, len) = (block.global_thread() >> shift, block.thread() & (lanes - 1), cuts.items(source.len()));
+        let (rank, len) = (block.thread() & (lanes - 1), cuts.items(source.len()));
         let (mut start, mut end) = (0, 0);
         if cut < cuts.len() {
             // SAFETY: both cuts exist.
@@ -45,7 +70,7 @@ impl<'k, S: Source> Share<'k, S> {
         if lanes == LANES {
             source.prefetch(block.warp(), cuts.place(cut, start), (end - start) as u32);
         }
-        let each = (end - start + lanes as usize - 1) >> shift;
+        let each = ((end - start + lanes as usize - 1) >> shift).next_multiple_of(reading_len::<S>());
         let first = end.min(start + rank as usize * each);
         Self { block, source, rank, cut, items: first..end.min(first + each), place: cuts.place(cut, first) }
     }
@@ -54,7 +79,12 @@ impl<'k, S: Source> Share<'k, S> {
     #[inline(always)]
     pub fn scan(&self, op: impl BinaryOp<S::Item>) -> Option<S::Item> {
         let mut total = None;
-        self.for_each(
+        let (len, chunk_len) = (self.items.len() as u32, reading_len::<S>() as u32);
+        let whole =
+            if const { reading_len::<S>() > 1 && size_of::<S::Fetched>() <= 16 } { len - len % chunk_len } else { 0 };
+        self.in_batches::<4>(0..whole, reading_len::<S>(), &mut |_, item| total = Some(op.append(total, item)));
+        self.for_each_from(
+            whole,
             #[inline(always)]
             |_, item| total = Some(op.append(total, item)),
         );
@@ -75,31 +105,47 @@ impl<'k, S: Source> Share<'k, S> {
 
     /// Shows `visit` this lane's items in order, each with its index.
     #[inline(always)]
-    pub fn for_each(&self, mut visit: impl FnMut(usize, S::Item)) {
-        if const { size_of::<S::Fetched>() <= 16 } {
-            self.in_batches::<8>(&mut visit)
-        } else {
-            self.in_batches::<1>(&mut visit)
-        }
+    pub fn for_each(&self, visit: impl FnMut(usize, S::Item)) {
+        self.for_each_from(0, visit);
     }
 
     #[inline(always)]
-    fn in_batches<const N: usize>(&self, visit: &mut impl FnMut(usize, S::Item)) {
-        let (len, mut first) = (self.items.len() as u32, 0);
-        while first < len {
+    fn for_each_from(&self, first: u32, mut visit: impl FnMut(usize, S::Item)) {
+        if const { size_of::<S::Fetched>() <= 16 } {
+            self.in_batches::<4>(first..self.items.len() as u32, 1, &mut visit)
+        } else {
+            self.in_batches::<1>(first..self.items.len() as u32, 1, &mut visit)
+        }
+    }
+
+    /// Goes through whole chunks of `len` items, with the loads of `N` under way together.
+    #[inline(always)]
+    fn in_batches<const N: usize>(
+        &self,
+        Range { mut start, end }: Range<u32>,
+        len: usize,
+        visit: &mut impl FnMut(usize, S::Item),
+    ) {
+        while start < end {
             arch::keep_loop_rolled();
-            let offsets: [u32; N] = core::array::from_fn(|step| (first + step as u32).min(len - 1));
+            let offsets: [u32; N] = core::array::from_fn(|step| start + (step * len) as u32);
             // SAFETY: the items exist.
             unsafe {
-                let fetched = self.source.fetch(None, self.place, offsets, 1);
+                let fetched =
+                    self.source.fetch(None, self.place, offsets.map(|offset| offset.min(end - len as u32)), len);
                 for step in 0..N {
-                    let offset = (first + step as u32) as usize;
-                    if offset < len as usize {
-                        visit(self.items.start + offset, self.source.item(&fetched[step], self.place + offset, 0));
+                    let offset = offsets[step] as usize;
+                    if offsets[step] < end {
+                        for index in 0..len {
+                            visit(
+                                self.items.start + offset + index,
+                                self.source.item(&fetched[step], self.place + offset, index),
+                            );
+                        }
                     }
                 }
             }
-            first += N as u32;
+            start += (N * len) as u32;
         }
     }
 }

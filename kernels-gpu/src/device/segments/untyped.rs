@@ -1,6 +1,7 @@
 use crate::{
     Access, Argument, Buffer, Faults, Fingerprint, Item, Length, Place,
     arch::{self, Address, Global},
+    chunk,
     sink::SliceMut,
     source::Slice,
     warp::Warp,
@@ -11,7 +12,7 @@ use core::any::TypeId;
 #[derive(Clone, Copy)]
 pub struct Untyped<'a> {
     start: Place<'a>,
-    pub(super) len: Length<'a>,
+    pub(crate) len: Length<'a>,
     pub(super) item_bytes: u32,
     /// For the host alone.
     item: TypeId,
@@ -25,7 +26,7 @@ impl<'a> Untyped<'a> {
     }
 
     /// For a kernel to read.
-    pub(super) fn reading<T: Item>(view: Slice<'a, T>) -> Self {
+    pub fn reading<T: Item>(view: Slice<'a, T>) -> Self {
         // SAFETY: a view lies in its owner's allocation.
         let start = unsafe { Place::new(view.address(0), view.owner()) };
         Self {
@@ -43,13 +44,28 @@ impl<'a> Untyped<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn exists(&self) -> bool {
+    pub(crate) fn exists(&self) -> bool {
         self.item_bytes > 0
     }
 
     #[inline(always)]
-    pub(super) fn address(&self, index: usize) -> Global {
+    pub(crate) fn address(&self, index: usize) -> Global {
         self.start.address.plus(index * self.item_bytes as usize)
+    }
+
+    /// Writes a number to a view of 32- or 64-bit integers.
+    ///
+    /// # Safety
+    /// Runs in a kernel, the item exists, and no other thread uses it.
+    #[inline(always)]
+    pub(crate) unsafe fn set_number(&self, index: usize, number: usize) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self.item_bytes {
+                4 => chunk::write(self.address(index), number as u32),
+                _ => chunk::write(self.address(index), number),
+            }
+        }
     }
 
     /// Starts moving some items that exist into the cache.

@@ -38,8 +38,8 @@ pub struct Stretches {
     pub tiling: Tiling,
     /// The shortest stretch that is worth a warp, at least 1.
     pub shortest: u32,
-    /// If not 0, each segment simply gets this many lanes: a power of two, up to a warp. The launch has a team for each
-    /// cut and one more, and needs no other memory.
+    /// If not 0, each segment simply gets this many lanes: a power of two, up to a warp. The launch then needs no
+    /// other memory.
     pub team: u32,
 }
 

@@ -38,6 +38,11 @@ const fn is_signed<T: Item>() -> bool {
     is!(T: i8, i16, i32, i64, isize)
 }
 
+/// Whether it is a plain view.
+pub(super) const fn is_plain<S: Source<Item: Item>>() -> bool {
+    is!(S: Slice<'_, S::Item>)
+}
+
 /// Whether it is a plain view of built-in integers.
 pub(super) const fn has_integers<S: Source<Item: Item>>() -> bool {
     is!(S: Slice<'_, S::Item>) && (is_signed::<S::Item>() || is!(S::Item: u8, u16, u32, u64, usize))
@@ -77,8 +82,15 @@ pub(super) unsafe fn view_as<'a, U: Item, S: Source<Item: Item>>(source: &'a S) 
 pub(super) unsafe fn output_as<'a, U: Item, K: Sink<Item: Item>>(sink: &'a mut K) -> SliceMut<'a, U> {
     assert!(type_name::<K>() == type_name::<SliceMut<'_, K::Item>>());
     // SAFETY: the caller's promise.
+    unsafe { recast_mut((*core::ptr::from_mut(sink).cast::<SliceMut<'a, K::Item>>()).slice_mut(..)) }
+}
+
+/// # Safety
+/// The items are laid out as `U`s, and only `U`s that are such items are written.
+pub(super) unsafe fn recast_mut<T: Item, U: Item>(view: SliceMut<'_, T>) -> SliceMut<'_, U> {
+    // SAFETY: the caller's promise, and the exclusive view is given up.
     unsafe {
-        let view = (*core::ptr::from_mut(sink).cast::<SliceMut<'a, K::Item>>()).as_slice();
+        let view = view.alias();
         SliceMut::from_raw_parts(view.address(0), view.length(), view.owner())
     }
 }

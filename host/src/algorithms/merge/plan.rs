@@ -1,0 +1,89 @@
+//! Cuts a merge's output into tiles, and those into stretches.
+
+use crate::{
+    Error, Gpu, Result, Shape,
+    tuning::{Bounds, Table},
+};
+use warpfold_kernels::{
+    arch::{LANES, VECTOR_BYTES},
+    chunk::chunk_len,
+    device::merge::{Layout, Teams},
+};
+
+/// A thread merges its run one item after another, so even bytes gain nothing from a longer one.
+const LONGEST_RUN: usize = 36;
+
+/// A small input gets shorter runs, down to this.
+const SHORTEST_RUN: usize = 5;
+
+/// A stretch grows until it has this many tiles, as long as each block still gets this many stretches.
+const MOST_TILES: usize = 16;
+const FEWEST_STRETCHES: usize = 2;
+
+/// With more tiles than this, the tasks of a sort could not be numbered.
+const MOST_TILES_IN_ALL: usize = 1 << 26;
+
+#[derive(Clone, Copy)]
+pub(super) struct Plan {
+    pub layout: Layout,
+    pub tiles: u32,
+    /// How many blocks run at once.
+    pub resident: u32,
+    threads: u32,
+    shared_bytes: usize,
+}
+
+impl Plan {
+    /// For `len` items, with one tile in a stretch unless it `has_stretches`.
+    pub fn new<T: Copy>(gpu: &Gpu, table: &Table, len: usize, has_stretches: bool) -> Result<Self> {
+        let item = (size_of::<T>(), Bounds::merge::<T>().max_threads);
+        Self::fit(gpu, table, len, has_stretches, item, Layout::shared_bytes::<T>)
+    }
+
+    #[inline(never)]
+    fn fit(
+        gpu: &Gpu,
+        table: &Table,
+        len: usize,
+        has_stretches: bool,
+        (item_bytes, max_threads): (usize, u32),
+        shared_bytes: fn(u32, u32) -> usize,
+    ) -> Result<Self> {
+        let (tuning, multiprocessors) =
+            (table.for_chunk_len(chunk_len(item_bytes)), gpu.device().multiprocessors as usize);
+        // The table counts in vectors, of which a tile has two sets.
+        let bytes = (tuning.threads as usize * tuning.rows as usize * VECTOR_BYTES).min(gpu.device().shared_bytes / 3);
+        let threads = (bytes / item_bytes).clamp(LANES as usize, tuning.threads.min(max_threads) as usize) & !31;
+        let longest = (bytes / item_bytes / threads).clamp(1, LONGEST_RUN);
+
+        // An odd number of items, or of words of narrow ones, keeps the threads' runs in different banks.
+        let unit = (4 / item_bytes).max(1);
+        let wanted = len.div_ceil(threads * multiprocessors).max(SHORTEST_RUN);
+        let run = ((wanted.div_ceil(unit) | 1).min(((longest / unit).max(1) - 1) | 1) * unit) as u32;
+
+        let tile_len = threads * run as usize;
+        let (tiles, resident) = (len.div_ceil(tile_len).max(1), tuning.blocks as usize * multiprocessors);
+        if tiles > MOST_TILES_IN_ALL {
+            return Err(Error::TooLong { len, limit: MOST_TILES_IN_ALL * tile_len });
+        }
+        let most_tiles = if has_stretches { MOST_TILES.min(threads / 4) } else { 1 };
+        let tiles_log2 = (tiles / (FEWEST_STRETCHES * resident)).clamp(1, most_tiles).ilog2();
+        // A search by few lanes reads less, which matters more than its latency once there are many.
+        let lanes_log2 = (threads / ((1 << tiles_log2) + 1)).ilog2().min(if tiles > resident { 3 } else { 5 });
+        Ok(Self {
+            layout: Layout { run, tiles_log2, teams: Teams { lanes_log2, grain: tile_len as u32 } },
+            tiles: tiles as u32,
+            resident: resident.min(tiles.div_ceil(1 << tiles_log2)) as u32,
+            threads: threads as u32,
+            shared_bytes: shared_bytes(threads as u32, run),
+        })
+    }
+
+    pub fn stretches(&self) -> u32 {
+        self.tiles.div_ceil(1 << self.layout.tiles_log2)
+    }
+
+    pub fn shape(&self, blocks: u32) -> Shape {
+        Shape::new(blocks, self.threads).with_shared_bytes(self.shared_bytes)
+    }
+}
