@@ -93,7 +93,8 @@ macro_rules! ask_either {
 #[derive(Argument)]
 pub struct WarpCollectives<'a, T>(pub Questions<'a, T>);
 
-// SAFETY: no collective is under a condition, each thread writes its own answers, and a barrier guards the shared items.
+// SAFETY: no collective is under a condition, each thread writes its own answers, and a barrier guards the shared
+// items.
 unsafe impl<T: Sample> Kernel for WarpCollectives<'_, T> {
     #[inline(always)]
     fn run(&self, block: Block<'_>) {

@@ -11,6 +11,7 @@ pub mod lending;
 pub mod math;
 pub mod probes;
 pub mod segments;
+pub mod sorting;
 pub mod staging;
 
 use items::{Large, Matrix};
@@ -71,4 +72,16 @@ warpfold::export!(
     segments::sum_of_products,
     segments::of_indices,
     segments::encode_quotients,
+    sorting::by_radix::<i128>,
+    sorting::by_radix::<(i8, f32)>,
+    sorting::by_comparing::<u8>,
+    sorting::by_comparing::<[u8; 3]>,
+    sorting::by_comparing::<u32>,
+    sorting::by_comparing::<Matrix>,
+    sorting::by_comparing::<Large>,
+    sorting::particular_algorithms,
+    sorting::by_first_entry,
+    sorting::squares,
+    sorting::sort_zipped,
+    sorting::misplaced_in_shuffle,
 );

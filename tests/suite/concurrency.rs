@@ -1,7 +1,7 @@
 //! Queued work, threads, and processes that share a GPU.
 
 use crate::support::{
-    Outcome, assert_same, gpu, in_children, is_emulated, running_totals, samples, tiny_tiles, upload,
+    Outcome, assert_same, draw_keys, gpu, in_children, is_emulated, running_totals, samples, tiny_tiles, upload,
 };
 use fastrand::Rng;
 use std::{mem, process, thread};
@@ -24,11 +24,27 @@ pub fn check_waiting_kernels(gpu: &Gpu, seed: u64, len: usize) -> Outcome {
     Ok(())
 }
 
+/// The same for the sorts, whose blocks also wait for whole phases.
+pub fn check_sorts(gpu: &Gpu, seed: u64, len: usize) -> Outcome {
+    let spread = ["random", "equal top bytes"][seed as usize % 2];
+    let mut keys = draw_keys::<u32>(&mut Rng::with_seed(seed), spread, len);
+    let input = upload(gpu, &keys);
+    let (by_radix, by_merging) = (input.sort(gpu, Order::ASCENDING)?, input.sort_by(gpu, Less)?);
+    let (top, common) = (input.top_k(gpu, 20, Order::ASCENDING)?.0, by_radix.set_intersection(gpu, &by_merging, Less)?);
+
+    keys.sort_unstable();
+    assert_same(&by_radix.to_vec()?, &keys, seed);
+    assert_same(&common.to_vec()?, &keys, seed);
+    assert_same(&top.to_vec()?, &keys[..len.min(20)], seed);
+    Ok(())
+}
+
 #[test]
 fn no_kernel_needs_its_blocks_to_run_together() -> Outcome {
     for (seed, resident_blocks) in [(0, 1), (1, 2), (2, 7), (3, 1000)] {
         let emulator = Emulator { seed, resident_blocks, multiprocessors: 5, ..Emulator::default() };
         check_waiting_kernels(&tiny_tiles(&emulator.gpu()), seed, 20_001)?;
+        check_sorts(&tiny_tiles(&emulator.gpu()), seed, 7001)?;
     }
     Ok(())
 }
@@ -45,8 +61,8 @@ fn threads_share_a_gpu() {
 }
 
 #[test]
-fn eight_processes_scan_at_once() -> Outcome {
-    in_children("concurrency::eight_processes_scan_at_once", 8, &[], || {
+fn eight_processes_scan_and_sort_at_once() -> Outcome {
+    in_children("concurrency::eight_processes_scan_and_sort_at_once", 8, &[], || {
         let (gpu, (len, rounds)) = (gpu(), if is_emulated() { (5001, 2) } else { (1 << 22, 200) });
         let items = samples::<u32>(&mut Rng::with_seed(process::id().into()), len);
         let (input, expected) = (upload(&gpu, &items), running_totals(None, &items, u32::then));
@@ -57,6 +73,7 @@ fn eight_processes_scan_at_once() -> Outcome {
                 assert_eq!(total?.get()?, expected.last().copied());
             }
             assert_same(&output.to_vec()?, &expected, process::id());
+            check_sorts(&gpu, process::id().into(), len / 8)?;
         }
         Ok(())
     })

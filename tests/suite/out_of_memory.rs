@@ -43,6 +43,12 @@ fn any_allocation_may_fail() -> Outcome {
     check(&items, &[&items[10..], &items[..10]].concat(), |gpu, input| {
         input.partition_in_place(gpu, within(10..)).and_then(|_| input.to_vec())
     })?;
+    let reversed = Vec::from_iter(items.iter().rev().copied());
+    check(&items, &reversed, |gpu, input| input.sort(gpu, Order::DESCENDING)?.to_vec())?;
+    check(&items, &reversed, |gpu, input| input.sort_in_place(gpu, Order::DESCENDING).and_then(|()| input.to_vec()))?;
+    check(&items, &reversed, |gpu, input| input.sort_pairs(gpu, &*input, Order::DESCENDING)?.1.to_vec())?;
+    check(&items, &reversed, |gpu, input| input.sort_by_in_place(gpu, Greater).and_then(|()| input.to_vec()))?;
+    check(&items, &reversed[..5], |gpu, input| input.top_k(gpu, 5, Order::DESCENDING)?.0.to_vec())?;
     check(&[], &[0, 3, 6, 7], |gpu, _| warpfold::uniform_offsets(gpu, 0, 7, 3, 3)?.to_vec())
 }
 

@@ -76,6 +76,23 @@ fn segments_and_runs() -> Outcome {
 }
 
 #[test]
+fn sorts_merges_and_top_k() -> Outcome {
+    use crate::{merge, sort, sort_segments, top_k};
+    each_setting(|gpu, len, offset| {
+        let mut random = Rng::with_seed(len as u64);
+        for case in (len..len + 3).map(|len| Case::new(gpu, len, offset)) {
+            sort::check_some_form::<u8, u16>(&case).and(sort::check_some_form::<u32, u32>(&case))?;
+            sort_segments::check_offsets::<u32>(gpu, &mut random, case.len)?;
+            merge::check_sort::<u32>(&case).and(merge::check_merge::<u8>(&case))?;
+        }
+        top_k::check_whole::<u32>(gpu, &mut random, "many ties", len, 50)?;
+        top_k::check_whole::<u32>(gpu, &mut random, "random", len, len)?;
+        top_k::check_rows(gpu, &mut random, (2, len, len + offset), 7)
+    })?;
+    merge::collectives::<u16>()
+}
+
+#[test]
 fn graphs() -> Outcome {
     each_setting(|gpu, len, _| crate::graphs::check_replays(gpu, len, 2, |_| Ok(())))
 }

@@ -28,7 +28,7 @@ impl World {
         let start = random.usize(..=self.table.1.len() - len);
         let (view, items) = (self.table.0.slice(start..start + len), &self.table.1[start..start + len]);
         let kept = || Vec::from_iter(items.iter().copied().filter(|item| item.key() < 100));
-        match random.u8(..9) {
+        match random.u8(..10) {
             0 => assert_eq!(view.sum(gpu)?.get()?, items.iter().fold(0, |sum, item| item.wrapping_add(sum))),
             1 => assert_eq!(view.position(gpu, KeyBelow(1))?.get()?, items.iter().position(|item| item.key() < 1)),
             2 => {
@@ -50,6 +50,11 @@ impl World {
                 let mut expected = items.to_vec();
                 expected.dedup();
                 assert_same(&upload(gpu, items).unique(other)?.to_vec()?, &expected, len);
+            }
+            8 => {
+                let mut expected = items.to_vec();
+                expected.sort_unstable();
+                self.pass_on(Known(view.sort(gpu, Order::ASCENDING)?, expected), other)?;
             }
             _ => {
                 graph.len.set(len)?;

@@ -1,7 +1,7 @@
 //! A tuning changes only how fast an integer result comes.
 
 use crate::{
-    concurrency::check_waiting_kernels,
+    concurrency::{check_sorts, check_waiting_kernels},
     support::{Outcome, assert_fails_saying, assert_same, gpu, running_totals, samples, tiny_tiles, upload},
 };
 use fastrand::Rng;
@@ -23,6 +23,7 @@ fn any_valid_tuning_gives_the_same() -> Outcome {
     for (seed, tuning) in (0..).zip(extremes.into_iter().chain(draws)) {
         let (gpu, len) = (tuned(&gpu, tuning)?, random.usize(..30_000) * gpu.device().multiprocessors as usize);
         check_waiting_kernels(&gpu, seed, len)?;
+        check_sorts(&gpu, seed, len / 8)?;
         let items = counting(0..len as u64).collect(&gpu)?;
         assert_eq!(items.sum(&gpu)?.get()?, (0..len as u64).sum(), "{tuning:?}");
         assert_eq!(items.max_element(&gpu)?.get()?, len.checked_sub(1).map(|last| (last, last as u64)), "{tuning:?}");

@@ -3,6 +3,7 @@
 mod backend;
 mod child;
 mod guarded;
+mod keys;
 mod shapes;
 mod sweep;
 mod watched;
@@ -10,6 +11,7 @@ mod watched;
 pub use backend::{backend, deferred_gpu, gpu, is_emulated, real_gpu, tiny_tiles};
 pub use child::in_children;
 pub use guarded::Guarded;
+pub use keys::{Key, ORDERS, SPREADS, argsort, assert_keys_are, draw_keys, pick, sort_settings};
 pub use shapes::{random_offsets, scan_each};
 pub use sweep::{Case, every_offset_pair, sweep};
 pub use watched::watched;
