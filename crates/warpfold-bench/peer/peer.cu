@@ -39,10 +39,12 @@ using u64 = unsigned long long;
 constexpr size_t BUFFER_ITEMS = (size_t{1} << 28) + 256;
 constexpr size_t SCRATCH_BYTES = size_t{1} << 33;
 constexpr int WARM_UPS = 3;
+// Once a cell has taken this long, it is repeated no more. Calls that slow hardly vary.
+constexpr double PATIENCE_US = 1e5;
 
 // Inputs and digests, by the formulas of src/data.rs.
 
-enum Data { Random, Needle, Centred, Ascending, Sorted, Constant, Skewed, Wide };
+enum Data { Random, Needle, Centred, Ascending, Sorted, Constant, Skewed, Wide, Bits, Rising, Falling, Few, Bell, Holes, Halves, CoarseHalves };
 
 struct Request {
     int data;
@@ -62,15 +64,22 @@ struct Then {
 
 template <class T> constexpr bool is_half = std::is_same_v<T, __half> || std::is_same_v<T, __nv_bfloat16>;
 
-template <class T> __host__ __device__ T from_value(long long value) { return T(value); }
+template <class T> __host__ __device__ T from_value(long long value) {
+    if constexpr (std::is_floating_point_v<T>) {
+        if (value <= LLONG_MIN + 1) return value == LLONG_MIN ? T(NAN) : T(-0.0);
+    }
+    return T(value);
+}
 template <> __host__ __device__ Affine from_value(long long value) { return {2 * u64(value) + 1, u64(value)}; }
-template <class T> __host__ __device__ u64 digest(T item) { return u64((long long)item); }
+template <class T> __host__ __device__ u64 digest(T item) { return item == item ? u64((long long)item) : 0; }
 __host__ __device__ u64 digest(Affine item) { return item.scale * 3 ^ item.shift; }
 
 __device__ long long value(Request request, size_t index) {
     size_t place = (index + request.stride - request.offset) % request.stride;
     u64 mixed = (index + 1) * 0x9e3779b97f4a7c15;
-    unsigned random = (mixed ^ mixed >> 32) * 0xd6e8feb86659fd93 >> 32;
+    mixed = (mixed ^ mixed >> 32) * 0xd6e8feb86659fd93;
+    u64 bits = mixed ^ mixed >> 32, half = max(request.len / 2, size_t{1});
+    unsigned random = mixed >> 32;
     switch (request.data) {
     case Needle: return place == request.len / 100 ? 100 : random % 100;
     case Centred: return (long long)(random % 101) - 50;
@@ -79,6 +88,16 @@ __device__ long long value(Request request, size_t index) {
     case Constant: return 7;
     case Skewed: return __clz(random);
     case Wide: return random >> 2;
+    case Bits: return bits;
+    case Rising: return (place << 32) / request.len;
+    case Falling: return ((request.len - place % request.len) << 32) / request.len - 1;
+    case Few: return (random % 16 + 1) * 0x9e3779b97f4a7c15;
+    case Holes:
+        if (bits % 4) return bits % 4 == 1 ? 0 : LLONG_MIN + (long long)(bits % 4 - 2);
+        [[fallthrough]];
+    case Bell: return (long long)__vsadu4(random, 0) - 510;
+    case Halves: return place % half * 2 + random % 2;
+    case CoarseHalves: return place % half * 100 / half;
     default: return random % 100;
     }
 }
@@ -154,6 +173,8 @@ template <class T> struct Job {
     std::function<u64(int len)> more_digest = nullptr;
     // How many items a search looks at.
     std::function<int(int len)> searched = [](int len) { return len; };
+    // Another way to do it, of which the faster counts.
+    std::function<void(const T* input, T* output, int len, Small* result)> alternative = nullptr;
 };
 
 template <class T> u64 digest_of(const T* items, size_t len) {
@@ -211,6 +232,7 @@ struct Reaches {
 
 #include "breadth.cuh"
 #include "segments.cuh"
+#include "sorting.cuh"
 
 template <class T> std::map<std::string, Job<T>> jobs() {
     std::map<std::string, Job<T>> jobs = segments::jobs<T>();
@@ -267,6 +289,13 @@ template <class T> std::map<std::string, Job<T>> jobs() {
         }};
     }
     breadth::add_jobs(jobs);
+    sorting::add_jobs(jobs);
+    return jobs;
+}
+
+template <> std::map<std::string, Job<unsigned>> jobs() {
+    std::map<std::string, Job<unsigned>> jobs;
+    sorting::add_jobs(jobs);
     return jobs;
 }
 
@@ -277,12 +306,14 @@ struct Times {
 };
 
 double median(std::vector<double> times) {
-    std::sort(times.begin() + WARM_UPS, times.end());
-    return times[WARM_UPS + (times.size() - WARM_UPS) / 2];
+    size_t warm_ups = std::min<size_t>(WARM_UPS, times.size() - 1);
+    std::sort(times.begin() + warm_ups, times.end());
+    return times[warm_ups + (times.size() - warm_ups) / 2];
 }
 
 Times time(int repeats, const std::function<void()>& queue) {
     std::vector<double> device, wall;
+    double spent = 0;
     for (int repeat = 0; repeat < WARM_UPS + repeats; repeat++) {
         float milliseconds;
         CHECK(cudaEventRecord(started, stream));
@@ -296,6 +327,7 @@ Times time(int repeats, const std::function<void()>& queue) {
         queue();
         CHECK(cudaStreamSynchronize(stream));
         wall.push_back(std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - clock).count());
+        if (repeat > 0 && (spent += 2 * wall.back()) > PATIENCE_US) break;
     }
     return {median(device), median(wall)};
 }
@@ -331,11 +363,13 @@ template <class T> void answer(const std::string& name, Request request) {
     Times best;
     size_t start = 0;
     bool has_result = job.leaves != Leaves::Written && job.leaves != Leaves::CountedOnHost && job.leaves != Leaves::Nothing;
-    for (bool copy_back : {false, true}) {
-        if (copy_back && !has_result) break;
+    for (bool is_second : {false, true}) {
+        if (is_second && !has_result && !job.alternative) break;
+        bool copy_back = is_second && has_result;
+        auto run = is_second && job.alternative ? job.alternative : job.run;
         Times times = time(request.repeats, [&] {
             start = start + 2 * request.stride <= BUFFER_ITEMS ? start + request.stride : 0;
-            job.run(input + start + request.offset, output + start + request.offset, request.len, copy_back ? on_device : on_host);
+            run(input + start + request.offset, output + start + request.offset, request.len, copy_back ? on_device : on_host);
             if (copy_back) CHECK(cudaMemcpyAsync(on_host, on_device, sizeof(Small), cudaMemcpyDeviceToHost, stream));
         });
         best = {std::min(best.device, times.device), std::min(best.wall, times.wall)};
@@ -349,7 +383,7 @@ int main() {
     CHECK(cudaEventCreate(&stopped));
     CHECK(cudaMalloc(&input_buffer, BUFFER_ITEMS * sizeof(Affine)));
     CHECK(cudaMalloc(&output_buffer, BUFFER_ITEMS * sizeof(Affine)));
-    CHECK(cudaMalloc(&third_buffer, BUFFER_ITEMS * sizeof(u64)));
+    CHECK(cudaMalloc(&third_buffer, 2 * BUFFER_ITEMS * sizeof(Affine)));
     CHECK(cudaMalloc(&scratch, SCRATCH_BYTES));
     CHECK(cudaMalloc(&on_device, sizeof(Small)));
     CHECK(cudaHostAlloc(&on_host, sizeof(Small), cudaHostAllocMapped));
@@ -358,7 +392,7 @@ int main() {
     const std::map<std::string, void (*)(const std::string&, Request)> by_item = {
         {"u8", answer<uint8_t>}, {"i16", answer<int16_t>}, {"i32", answer<int>},         {"i64", answer<long long>},
         {"f32", answer<float>},  {"f64", answer<double>},  {"struct16", answer<Affine>},
-        {"f16", answer<__half>}, {"bf16", answer<__nv_bfloat16>},
+        {"u32", answer<unsigned>}, {"f16", answer<__half>}, {"bf16", answer<__nv_bfloat16>},
     };
     std::string job, item;
     for (Request r; std::cin >> job >> item >> r.data >> r.len >> r.stride >> r.offset >> r.repeats;) {

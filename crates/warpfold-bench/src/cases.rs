@@ -35,7 +35,9 @@ pub struct Case {
     pub writes: f64,
     /// Whether it works on its output, which starts as a copy of the input.
     pub is_in_place: bool,
-    prepare: Box<Prepare>,
+    /// Its only lengths, if it does not take those of the matrix.
+    pub lens: Option<&'static [usize]>,
+    pub(crate) prepare: Box<Prepare>,
 }
 
 impl Case {
@@ -53,7 +55,7 @@ impl Case {
         Ok(work)
     }
 
-    fn new<T: Sample>(name: &str, peer: &'static str, job: Job<T>) -> Self {
+    pub(crate) fn new<T: Sample>(name: &str, peer: &'static str, job: Job<T>) -> Self {
         Self::preparing::<T>(
             name,
             peer,
@@ -72,6 +74,7 @@ impl Case {
             reads: 1.0,
             writes: 1.0,
             is_in_place: false,
+            lens: None,
             prepare,
         }
     }
@@ -121,6 +124,7 @@ pub fn all() -> Vec<Case> {
     ]);
     cases.extend(crate::breadth::cases());
     cases.extend(crate::segments::cases());
+    cases.extend(crate::sorting::cases());
     cases
 }
 

@@ -22,7 +22,27 @@ pub enum Data {
     Skewed,
     /// Random values below 2<sup>30</sup>.
     Wide,
+    /// Random values over the item's whole range.
+    Bits,
+    /// Evenly spread 32-bit values, in order.
+    Rising,
+    /// The same backwards.
+    Falling,
+    /// Sixteen values from the whole range.
+    Few,
+    /// A bell curve from −510 to 510.
+    Bell,
+    /// The same, but a quarter are NaN, a quarter 0 and a quarter −0.
+    Holes,
+    /// Two sorted halves, with about half of their values in common.
+    Halves,
+    /// Two halves, each from 0 to 99 in order.
+    CoarseHalves,
 }
+
+/// The values that stand for these two floats.
+const NAN: i64 = i64::MIN;
+const NEGATIVE_ZERO: i64 = i64::MIN + 1;
 
 /// Where the copies of an input lie in their buffer. Timed calls take them in turn, so that none is still in the cache.
 #[derive(Item, Clone, Copy)]
@@ -54,7 +74,11 @@ macro_rules! numbers {
             const NAME: &str = stringify!($number);
 
             fn from_value(value: i64) -> Self {
-                value.as_()
+                match value {
+                    NAN => f32::NAN.as_(),
+                    NEGATIVE_ZERO => (-0f32).as_(),
+                    _ => value.as_(),
+                }
             }
 
             fn digest(self) -> u64 {
@@ -88,7 +112,7 @@ halves!(f16 bf16);
 #[derive(Item, Clone, Copy)]
 pub struct Affine {
     scale: u64,
-    shift: u64,
+    pub(crate) shift: u64,
 }
 
 impl Affine {
@@ -125,7 +149,8 @@ pub fn generate<T: Sample>(gpu: &Gpu, buffer: &mut DeviceVec<T>, data: Data, lay
 fn value(data: u8, Layout { len, stride, offset }: Layout, index: usize) -> i64 {
     let place = (index + stride - offset) % stride;
     let mixed = (index as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    let random = ((mixed ^ mixed >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93) >> 32) as u32;
+    let mixed = (mixed ^ mixed >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93);
+    let (bits, random, half) = (mixed ^ mixed >> 32, (mixed >> 32) as u32, (len / 2).max(1));
     match data {
         _ if data == Data::Needle as u8 && place == len / 100 => 100,
         _ if data == Data::Centred as u8 => i64::from(random % 101) - 50,
@@ -134,6 +159,18 @@ fn value(data: u8, Layout { len, stride, offset }: Layout, index: usize) -> i64 
         _ if data == Data::Constant as u8 => 7,
         _ if data == Data::Skewed as u8 => random.leading_zeros().into(),
         _ if data == Data::Wide as u8 => (random >> 2).into(),
+        _ if data == Data::Bits as u8 => bits as i64,
+        _ if data == Data::Rising as u8 => ((place << 32) / len) as i64,
+        _ if data == Data::Falling as u8 => (((len - place % len) << 32) / len - 1) as i64,
+        _ if data == Data::Few as u8 => u64::from(random % 16 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15) as i64,
+        _ if data == Data::Holes as u8 && !bits.is_multiple_of(4) => {
+            NAN * i64::from(bits % 4 > 1) + i64::from(bits % 4 == 3)
+        }
+        _ if data == Data::Bell as u8 || data == Data::Holes as u8 => {
+            random.to_le_bytes().map(i64::from).iter().sum::<i64>() - 510
+        }
+        _ if data == Data::Halves as u8 => (place % half * 2 + random as usize % 2) as i64,
+        _ if data == Data::CoarseHalves as u8 => (place % half * 100 / half) as i64,
         _ => (random % 100).into(),
     }
 }

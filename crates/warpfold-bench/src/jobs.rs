@@ -23,6 +23,8 @@ pub enum Answer<T> {
     Position(Scalar<Option<usize>>),
     /// That many items of the output.
     Counted(Scalar<usize>),
+    /// So many items of the output.
+    Front(usize),
     /// The whole output.
     Written,
     /// Only a buffer of the job's own.
@@ -44,6 +46,7 @@ impl<T: Sample> Answer<T> {
             }
             Self::Position(position) => position.get()?.map_or(u64::MAX, |index| index as u64),
             Self::Counted(count) => gpu.wait().and(count.get())? as u64,
+            Self::Front(len) => gpu.wait().map(|()| *len as u64)?,
             Self::Written | Self::Elsewhere => gpu.wait().map(|()| 0)?,
         })
     }
@@ -52,6 +55,7 @@ impl<T: Sample> Answer<T> {
     pub fn written(&self, len: usize) -> Result<usize> {
         match self {
             Self::Counted(count) => count.get(),
+            Self::Front(len) => Ok(*len),
             Self::Written => Ok(len),
             _ => Ok(0),
         }

@@ -9,6 +9,7 @@ pub mod data;
 mod jobs;
 pub mod pipelines;
 mod segments;
+mod sorting;
 
 pub use jobs::{Answer, empty};
 

@@ -92,6 +92,12 @@ pub fn cases() -> Vec<Case> {
         case("run_length_encode", Shape::Runs(16), 1.0, encode),
         case("run_length_decode", uniform, 1.0 / 8.5, decode),
         case("expand", uniform, 0.0, ranks),
+        case("segsort_len8", eights, 1.0, sort).on(Data::Bits),
+        case("segsort_uniform", uniform, 1.0, sort).on(Data::Bits),
+        case("segsort_len4096", pages, 1.0, sort).on(Data::Bits),
+        case("segsort_len4096_ties", pages, 1.0, sort),
+        case("segsort_power_law", power_law, 1.0, sort).on(Data::Bits),
+        case("segsort_4segs", quarters, 1.0, sort).on(Data::Bits),
     ])
 }
 
@@ -300,5 +306,10 @@ fn ranks(gpu: &Gpu, buffers: &mut Buffers<i32>, items: Range<usize>) -> Result<W
     ranks
         .map(gpu!(|(segment, rank)| tagged(segment, rank as i32)))
         .collect_into(gpu, buffers.output.slice_mut(items))?;
+    Ok(Written::Output(buffers.layout.len))
+}
+
+fn sort(gpu: &Gpu, buffers: &mut Buffers<i32>, items: Range<usize>) -> Result<Written> {
+    segmented!(buffers, items.clone()).sort_into(gpu, Order::ASCENDING, buffers.output.slice_mut(items))?;
     Ok(Written::Output(buffers.layout.len))
 }

@@ -28,7 +28,8 @@ pub struct Module {
 }
 
 impl Module {
-    /// Its text for one architecture. `arch` starts a line with a comment such as `/*sm_90*/` to keep it from the others.
+    /// Its text for one architecture. `arch` starts a line with a comment such as `/*sm_90*/` to keep it from the
+    /// others.
     pub fn text_for(&self, arch: Arch) -> String {
         // The oldest PTX that has what each build uses, so that older drivers take it.
         let version = if arch == Arch::Sm75 { "7.0" } else { "8.0" };
@@ -167,8 +168,8 @@ fn reachable(root: usize, definitions: &[Definition], by_name: &HashMap<&str, Ve
     needed
 }
 
-/// A generic function's symbol, up to the `E` that ends its arguments, after which only the instantiating crate follows.
-/// Demangling would also drop what tells apart two types of one name.
+/// A generic function's symbol, up to the `E` that ends its arguments, after which only the instantiating crate
+/// follows. Demangling would also drop what tells apart two types of one name.
 fn mangled_path(symbol: &str) -> &str {
     let mut prefixes = symbol.match_indices('E').map(|(end, _)| &symbol[..=end]);
     prefixes.find(|prefix| rustc_demangle::try_demangle(prefix).is_ok()).unwrap_or(symbol)

@@ -56,7 +56,8 @@ impl Emulated {
     }
 }
 
-// SAFETY: the machine does each stream's steps in order, one at a time. Each block below passes on its caller's promise.
+// SAFETY: the machine does each stream's steps in order, one at a time. Each block below passes on its caller's
+// promise.
 #[allow(clippy::undocumented_unsafe_blocks)]
 unsafe impl Backend for Emulated {
     fn device(&self) -> &Device {

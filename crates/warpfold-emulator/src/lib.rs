@@ -39,8 +39,8 @@ pub struct Emulator {
     pub resident_blocks: usize,
     /// Its memory, in bytes.
     pub memory_bytes: usize,
-    /// Whether a stream's work runs only once something waits for it, which shows a missing wait between streams. An error
-    /// in a kernel then comes from that wait, and not from the launch.
+    /// Whether a stream's work runs only once something waits for it, which shows a missing wait between streams. An
+    /// error in a kernel then comes from that wait, and not from the launch.
     pub defers_work: bool,
 }
 

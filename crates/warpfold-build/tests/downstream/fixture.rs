@@ -34,7 +34,8 @@ pub struct Run {
 }
 
 impl Fixture {
-    /// A package whose library is `app`, and whose program prints `app::run`. `manifest` continues its `[dependencies]`.
+    /// A package whose library is `app`, and whose program prints `app::run`. `manifest` continues its
+    /// `[dependencies]`.
     pub fn new(name: &'static str, manifest: &str, library: &str) -> Self {
         let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join("downstream fixtures").join(name);
         if root.exists() {

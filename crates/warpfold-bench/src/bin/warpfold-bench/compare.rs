@@ -41,9 +41,9 @@ pub fn run(cases: &[Case], lens: &[usize], peer: &Path, out: &Path) -> Result<()
     let (theirs, _) = peer.run(("empty", "i32"), Data::Random, nothing, repeats(0))?;
     record("empty_kernel", 0, timer.time(gpu, repeats(0), &mut EmptyKernel)?, theirs, 0.0)?;
 
-    let mut first_calls = Vec::new();
+    let (mut first_calls, mut wrong) = (Vec::new(), Vec::new());
     for case in cases {
-        for &len in lens {
+        for &len in case.lens.unwrap_or(lens) {
             let layout = case.layout(len);
             let mut work = case.prepare(gpu, layout)?;
             gpu.wait()?;
@@ -53,7 +53,9 @@ pub fn run(cases: &[Case], lens: &[usize], peer: &Path, out: &Path) -> Result<()
 
             let (digest, written) = work.check(gpu)?;
             let (theirs, expected) = peer.run(case.peer, case.data, layout, repeats(len))?;
-            ensure!(digest == expected, "{} of {} items differs from the peer's result", case.name, layout.len);
+            if digest != expected {
+                wrong.push(format!("{} of {} items", case.name, layout.len));
+            }
             let ours = timer.time(gpu, repeats(len), &mut *work)?;
             record(&case.name, layout.len, ours, theirs, floor(case, layout.len, written))?;
             log_ratios.push((theirs.wall / ours.wall).min(RATIO_CAP).ln());
@@ -63,6 +65,7 @@ pub fn run(cases: &[Case], lens: &[usize], peer: &Path, out: &Path) -> Result<()
     println!("geometric mean of {} wall-time ratios, each capped at {RATIO_CAP}: {mean:.2}", log_ratios.len());
     first_calls.sort();
     println!("slowest first calls, loading included: {:.0?}", first_calls.iter().rev().take(4).collect::<Vec<_>>());
+    ensure!(wrong.is_empty(), "these differ from the peer's results: {}", wrong.join(", "));
     fs::write(out, csv).with_context(|| format!("could not write {}", out.display()))
 }
 

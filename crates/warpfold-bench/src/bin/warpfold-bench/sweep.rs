@@ -58,7 +58,7 @@ pub fn run(cases: &[Case], lens: &[usize], candidates: &Candidates) -> Result<()
     let timer = Timer::new()?;
     println!("case, n, the tables' time; then the best, as device µs (threads × rows × blocks, lookahead)");
     for case in cases {
-        for &len in lens {
+        for &len in case.lens.unwrap_or(lens) {
             let repeats = if len > 1 << 24 { 3 } else { 31 };
             let mut work = case.prepare(&timer.gpu, case.layout(len))?;
             let (expected, current) = (work.check(&timer.gpu)?, timer.time(&timer.gpu, repeats, &mut *work)?.device);

@@ -8,6 +8,9 @@ use warpfold_bench::cases::Work;
 
 const WARM_UPS: usize = 3;
 
+/// Once a cell has taken this long, it is repeated no more. Calls that slow hardly vary.
+const PATIENCE_US: f64 = 1e5;
+
 /// Medians, in microseconds.
 #[derive(Clone, Copy)]
 pub struct Times {
@@ -55,8 +58,12 @@ impl Timer {
             work.wait(gpu)?;
             wall.push(clock.elapsed().as_secs_f64() * 1e6);
             gpu.wait()?;
+            if wall.len() > 1 && 2.0 * wall[1..].iter().sum::<f64>() > PATIENCE_US {
+                break;
+            }
         }
-        Ok(Times { device: median(&mut device[WARM_UPS..]), wall: median(&mut wall[WARM_UPS..]) })
+        let warm_ups = WARM_UPS.min(wall.len() - 1);
+        Ok(Times { device: median(&mut device[warm_ups..]), wall: median(&mut wall[warm_ups..]) })
     }
 }
 
