@@ -1,50 +1,36 @@
 //! The examples' own GPU code. Closures and structs for the GPU live in a `no_std` library such as this one.
 #![no_std]
 
+extern crate alloc;
 #[cfg(not(target_os = "cuda"))]
 extern crate std;
 
+pub mod bfs;
+pub mod group_by;
+pub mod monte_carlo;
 #[cfg(not(target_os = "cuda"))]
 pub mod program;
+pub mod sales;
+pub mod sampling;
+pub mod softmax;
+pub mod words;
 
-use warpfold::{Result, prelude::*};
-
-/// One line of a day's sales.
-#[derive(Item, Clone, Copy, Debug)]
-pub struct Sale {
-    /// The price of one unit.
-    pub price: f32,
-    /// How many were sold.
-    pub units: u32,
-}
-
-impl Sale {
-    fn value(self) -> f32 {
-        self.price * self.units as f32
-    }
-}
-
-/// What was taken for goods that cost at least `floor`. The map runs inside the sum's kernel.
-pub fn revenue(gpu: &Gpu, sales: Slice<Sale>, floor: f32) -> Result<Scalar<f32>> {
-    sales.map(gpu!(move |sale| if sale.price >= floor { sale.value() } else { 0.0 })).sum(gpu)
-}
-
-/// The sale that brought in the most, and its index.
-pub fn best_sale(gpu: &Gpu, sales: Slice<Sale>) -> Result<Scalar<Option<(usize, Sale)>>> {
-    sales.max_element_by(gpu, gpu!(|a, b| a.value() < b.value()))
-}
-
-/// The sales of at least `units` units, in order.
-pub fn bulk_sales(gpu: &Gpu, sales: Slice<Sale>, units: u32) -> Result<DeviceVec<Sale>> {
-    sales.select(gpu, gpu!(move |sale| sale.units >= units))
-}
-
-/// The first number below `limit` whose square ends in these six digits. No buffer ever holds the numbers.
-pub fn first_square_ending_in(gpu: &Gpu, digits: u64, limit: u64) -> Result<Scalar<Option<usize>>> {
-    counting(0..limit).position(gpu, gpu!(move |n| (n % 1_000_000).pow(2) % 1_000_000 == digits))
-}
-
-warpfold::export!(revenue, best_sale, bulk_sales, first_square_ending_in);
+warpfold::export!(
+    bfs::power_law_edges,
+    bfs::Csr::from_edges,
+    bfs::Csr::depths_from,
+    group_by::Orders::generate,
+    group_by::Orders::by_store,
+    monte_carlo::estimate_pi,
+    sales::revenue,
+    sales::best_sale,
+    sales::bulk_sales,
+    sales::first_square_ending_in,
+    sampling::Sampler::draw,
+    sampling::random_logits,
+    softmax::softmax,
+    words::commonest,
+);
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]

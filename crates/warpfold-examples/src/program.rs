@@ -26,6 +26,11 @@ pub fn open_gpu() -> warpfold::Result<Gpu> {
     }
 }
 
+/// The size of a job that the user has not sized. The emulator is thousands of times slower than a GPU.
+pub fn default_size<T>(gpu: &Gpu, on_gpu: T, on_emulator: T) -> T {
+    if gpu.device().name == warpfold_emulator::gpu().device().name { on_emulator } else { on_gpu }
+}
+
 /// Runs `example` with a buffered standard output. A reader that stops early, as `head` does, is no failure.
 pub fn run(example: impl FnOnce(&mut dyn Write) -> Outcome) -> ExitCode {
     let mut out = BufWriter::new(io::stdout().lock());

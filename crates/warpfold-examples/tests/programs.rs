@@ -1,15 +1,38 @@
 //! Runs the example programs as a user would.
 
 use std::{
-    fs::File,
+    fs::{self, File},
     io::{BufRead, BufReader},
+    path::Path,
     process::{Command, Output, Stdio},
 };
 
-fn segment_offsets(arguments: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_segment_offsets"));
-    command.args(arguments.split(' '));
+/// The example that the first word of `line` names, with the others as its arguments.
+fn example(line: &str) -> Command {
+    let mut words = line.split(' ');
+    let mut command = Command::new(Path::new(env!("CARGO_BIN_EXE_tour")).with_file_name(words.next().unwrap()));
+    command.args(words);
     command
+}
+
+fn segment_offsets(arguments: &str) -> Command {
+    example(&format!("segment_offsets {arguments}"))
+}
+
+/// The cells of each line after the heading.
+fn table(line: &str) -> Vec<Vec<String>> {
+    printed(&mut example(line)).lines().skip(1).map(|line| line.split('\t').map(String::from).collect()).collect()
+}
+
+fn column_sum(table: &[Vec<String>], column: usize) -> f64 {
+    table.iter().map(|row| row[column].parse::<f64>().unwrap()).sum()
+}
+
+fn assert_refused(mut command: Command, cause: &str) {
+    let Output { status, stdout, stderr } = command.output().unwrap();
+    let stderr = String::from_utf8(stderr).unwrap();
+    assert!(matches!(status.code(), Some(1 | 2)) && stdout.is_empty(), "{command:?}: {status}");
+    assert!(stderr.contains(cause), "{command:?}: {stderr}");
 }
 
 /// What a run printed. It must have succeeded, and named its backend.
@@ -28,7 +51,7 @@ fn offsets(arguments: &str) -> Vec<u64> {
 
 #[test]
 fn the_tour_shows_the_right_answers() {
-    let tour = printed(&mut Command::new(env!("CARGO_BIN_EXE_tour")));
+    let tour = printed(&mut example("tour"));
     let lines: Vec<_> = tour.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
     let random = format!("{:?}", offsets("--seed 7 --total 30 --min 2 --max 6"));
     for expected in [
@@ -93,11 +116,51 @@ fn bad_arguments_get_their_cause() {
         ("--seed 1 --total 5 --min 1 --max 2 --type f32", "possible values: i32, u32, i64, u64"),
         ("--seed 1 --total 5 --min 1", "--max"),
     ] {
-        let Output { status, stdout, stderr } = segment_offsets(arguments).output().unwrap();
-        let stderr = String::from_utf8(stderr).unwrap();
-        assert!(matches!(status.code(), Some(1 | 2)) && stdout.is_empty(), "{arguments}: {status}");
-        assert!(stderr.contains(cause), "{arguments}: {stderr}");
+        assert_refused(segment_offsets(arguments), cause);
     }
+    for (line, cause) in [
+        ("word_count no-such-file", "cannot read no-such-file: No such file"),
+        ("word_count .", "cannot read .: Is a directory"),
+        ("sample_tokens --top-k 0", "a top-k of at least 1"),
+        ("sample_tokens --top-p 1.5", "top_p: 1.5"),
+        ("sample_tokens --vocabulary 0", "vocabulary: 0"),
+        ("group_by --stores 0", "0 is not in 1.."),
+        ("group_by --orders 1000000000000000", "out of GPU memory"),
+        ("bfs --vertices 10 --root 10", "there is no vertex 10 among 10"),
+        ("monte_carlo --samples 1", "at least 2 samples"),
+        ("custom_kernel --columns 0", "no rows of 0"),
+    ] {
+        assert_refused(example(line), cause);
+    }
+}
+
+#[test]
+fn words_are_counted_however_the_file_was_saved() {
+    let text = "é to be\tor not\nto be é\n";
+    let utf16: Vec<u8> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let file = Path::new(env!("CARGO_TARGET_TMPDIR")).join("words.txt");
+    for bytes in [text.into(), format!("\u{feff}{text}").into(), text.replace('\n', "\r\n").into(), utf16] {
+        fs::write(&file, bytes).unwrap();
+        assert_eq!(printed(example("word_count --top 4").arg(&file)), "2\tbe\n2\tto\n2\té\n1\tnot\n");
+    }
+}
+
+#[test]
+fn each_step_draws_other_tokens() {
+    let steps = printed(&mut example("sample_tokens --rows 6 --vocabulary 500 --steps 2"));
+    let steps: Vec<Vec<u32>> = steps.lines().map(|line| line.split(' ').flat_map(str::parse).collect()).collect();
+    assert_eq!(steps.iter().map(Vec::len).collect::<Vec<_>>(), [6, 6]);
+    assert!(steps[0] != steps[1] && steps.iter().flatten().all(|&token| token < 500), "{steps:?}");
+}
+
+#[test]
+fn the_tables_account_for_all_of_their_input() {
+    let groups = table("group_by --orders 5000 --stores 7 --days 365");
+    assert_eq!((groups.len(), column_sum(&groups, 1)), (7, 5000.0));
+    let levels = table("bfs --vertices 800");
+    assert_eq!((levels[0].join(" "), column_sum(&levels, 1)), ("0 1".into(), 800.0));
+    assert_eq!(column_sum(&table("custom_kernel --rows 3"), 0), 3.0);
+    assert!(table("monte_carlo --samples 100000")[0][1].starts_with("3.1"));
 }
 
 #[test]

@@ -3,9 +3,8 @@
 use std::{io::Write, process::ExitCode};
 use warpfold::{prelude::*, uniform_offsets};
 use warpfold_examples::{
-    Sale, best_sale, bulk_sales, first_square_ending_in,
     program::{self, Outcome},
-    revenue,
+    sales::{Sale, best_sale, bulk_sales, first_square_ending_in, revenue},
 };
 
 fn main() -> ExitCode {

@@ -5,6 +5,7 @@ use crate::{
     timer::{Timer, Times},
 };
 use anyhow::{Context, Result, ensure};
+use indicatif::{ProgressBar, ProgressStyle};
 use std::{fmt::Write, fs, path::Path, time::Instant};
 use warpfold::Gpu;
 use warpfold_bench::{
@@ -20,12 +21,16 @@ pub fn run(cases: &[Case], lens: &[usize], peer: &Path, out: &Path) -> Result<()
     let (gpu, mut log_ratios) = (&timer.gpu, Vec::new());
     let machine = format!("{},{}", gpu.device().name, peer.cccl);
     let mut csv = String::from("case,n,ours_us,peer_us,floor_us,ours_wall_us,peer_wall_us,gpu,cccl\n");
+    let cells = cases.iter().map(|case| case.lens.unwrap_or(lens).len() as u64).sum();
+    let progress =
+        ProgressBar::new(cells).with_style(ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left")?);
     let mut record = |name: &str, len: usize, ours: Times, theirs: Times, floor: f64| {
         let (device, wall) = (theirs.device / ours.device, theirs.wall / ours.wall);
-        println!(
+        let line = format!(
             "{name:<24}{len:>10}{:>9.1}{:>9.1}{device:>6.2}{:>9.1}{:>9.1}{wall:>6.2}",
             ours.device, theirs.device, ours.wall, theirs.wall
         );
+        progress.suspend(|| println!("{line}"));
         writeln!(
             csv,
             "{name},{len},{:.2},{:.2},{floor:.2},{:.2},{:.2},{machine}",
@@ -59,8 +64,10 @@ pub fn run(cases: &[Case], lens: &[usize], peer: &Path, out: &Path) -> Result<()
             let ours = timer.time(gpu, repeats(len), &mut *work)?;
             record(&case.name, layout.len, ours, theirs, floor(case, layout.len, written))?;
             log_ratios.push((theirs.wall / ours.wall).min(RATIO_CAP).ln());
+            progress.inc(1);
         }
     }
+    progress.finish_and_clear();
     let mean = (log_ratios.iter().sum::<f64>() / log_ratios.len() as f64).exp();
     println!("geometric mean of {} wall-time ratios, each capped at {RATIO_CAP}: {mean:.2}", log_ratios.len());
     first_calls.sort();
