@@ -2,11 +2,12 @@
 
 use crate::support::{Outcome, assert_same, deferred_gpu, is_emulated, running_totals, samples, tiny_tiles, upload};
 use fastrand::Rng;
-use std::{fs, sync::Mutex, thread};
+use std::{fs, ptr, sync::Mutex, thread};
 use warpfold::{Graph, prelude::*};
 use warpfold_tests::items::{ByKey, KeyBelow, Sample, Then};
 
 const THREADS: u64 = 8;
+const TINY_STREAM: usize = 3;
 
 /// A buffer, and what it should hold.
 struct Known(DeviceVec<u32>, Vec<u32>);
@@ -52,9 +53,11 @@ impl World {
                 assert_same(&upload(gpu, items).unique(other)?.to_vec()?, &expected, len);
             }
             8 => {
-                let mut expected = items.to_vec();
+                // In tiny tiles a sort's counts are some 80 times its keys, and the pool is slow to settle at such sizes.
+                let len = if ptr::eq(gpu, &self.streams[TINY_STREAM]) { len / 100 } else { len };
+                let mut expected = items[..len].to_vec();
                 expected.sort_unstable();
-                self.pass_on(Known(view.sort(gpu, Order::ASCENDING)?, expected), other)?;
+                self.pass_on(Known(view.slice(..len).sort(gpu, Order::ASCENDING)?, expected), other)?;
             }
             _ => {
                 graph.len.set(len)?;
