@@ -3,6 +3,7 @@
 mod assemble;
 mod bench;
 mod bundle;
+mod chart;
 mod demo;
 mod driver;
 mod lint;
@@ -27,7 +28,8 @@ const ARCHS: [&str; 2] = ["sm_75", "sm_90"];
 enum Task {
     /// Run an example, on the GPU if there is one and otherwise on the emulator
     Demo {
-        /// `tour` (the default), `segment_offsets` or `dump_ptx`, and then its arguments
+        /// `tour` (the default), `word_count`, `sample_tokens`, `group_by`, `bfs`, `monte_carlo`, `custom_kernel`,
+        /// `segment_offsets` or `dump_ptx`, and then its arguments
         #[arg(value_name = "EXAMPLE [ARGS]", trailing_var_arg = true)]
         arguments: Vec<String>,
     },
@@ -53,6 +55,8 @@ enum Task {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<String>,
     },
+    /// Draw docs/benchmarks.csv as docs/benchmarks.svg
+    Chart,
     /// Check formatting, clippy and rustdoc, on host and device code
     Lint,
     /// Only assemble every shipped kernel, and fail on stack frames and spills
@@ -81,6 +85,7 @@ fn run(task: Task) -> Result<()> {
         Task::Test => test::on_emulator(&project),
         Task::TestGpu { bundle, sanitize, arguments } => test::on_gpu(&project, bundle.bundle, sanitize, &arguments),
         Task::Bench { bundle, arguments } => bench::run(&project, bundle.bundle, &arguments),
+        Task::Chart => chart::run(&project),
         Task::Lint => lint::run(&project),
         Task::Assemble => {
             let build = ["build", "--package=warpfold-examples", "--no-default-features"];
