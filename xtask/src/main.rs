@@ -6,6 +6,7 @@ mod bundle;
 mod chart;
 mod demo;
 mod driver;
+mod install;
 mod lint;
 mod project;
 mod test;
@@ -55,6 +56,8 @@ enum Task {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<String>,
     },
+    /// Build and run a project outside the checkout, from the package archives and from a git URL
+    Install,
     /// Draw docs/benchmarks.csv as docs/benchmarks.svg
     Chart,
     /// Check formatting, clippy and rustdoc, on host and device code
@@ -86,6 +89,7 @@ fn run(task: Task) -> Result<()> {
         Task::TestGpu { bundle, sanitize, arguments } => test::on_gpu(&project, bundle.bundle, sanitize, &arguments),
         Task::Bench { bundle, arguments } => bench::run(&project, bundle.bundle, &arguments),
         Task::Chart => chart::run(&project),
+        Task::Install => install::run(&project),
         Task::Lint => lint::run(&project),
         Task::Assemble => {
             let build = ["build", "--package=warpfold-examples", "--no-default-features"];
