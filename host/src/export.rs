@@ -16,7 +16,7 @@ macro_rules! export {
             fn exports() {
                 $(let _ = $function;)+
             }
-            static KERNELS: &[$crate::registry::Build] = include!(env!(
+            static KERNELS: $crate::registry::Build = include!(env!(
                 "WARPFOLD_KERNELS",
                 "`warpfold::export!` needs a build.rs with `fn main() { warpfold_build::build() }`"
             ));

@@ -56,7 +56,13 @@ const PASSES: &[&str] = &[
 /// Where cargo looks for the standard library's source, in place of the sysroot.
 const SOURCE_VARIABLE: &str = "__CARGO_TESTS_ONLY_SRC_ROOT";
 
+/// The releases of Rust that these flags are known to work with. Cargo itself refuses older ones.
+const TESTED_RELEASES: [&str; 2] = ["1.95", "1.96"];
+
 pub fn check_toolchain() -> Result<()> {
+    if let Some(warning) = untested_release(&output(Command::new(cargo_variable("RUSTC")).arg("--version"))?) {
+        println!("cargo::warning={warning}");
+    }
     let source = match env::var_os(SOURCE_VARIABLE) {
         Some(source) => PathBuf::from(source),
         None => {
@@ -65,6 +71,13 @@ pub fn check_toolchain() -> Result<()> {
         }
     };
     if source.join("Cargo.lock").is_file() { Ok(()) } else { Err(Error::NoRustSource(source)) }
+}
+
+fn untested_release(version: &str) -> Option<String> {
+    let is_tested = TESTED_RELEASES.iter().any(|release| version.starts_with(&format!("rustc {release}.")));
+    let (version, tested) = (version.trim_end(), TESTED_RELEASES.join(" and "));
+    (!is_tested)
+        .then(|| format!("warpfold uses unstable compiler flags, and is tested with Rust {tested}, not {version}"))
 }
 
 /// Returns the PTX of the whole wrapper.
@@ -178,6 +191,13 @@ pub fn output(command: &mut Command) -> Result<String> {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn only_an_untested_release_gets_a_warning() {
+        assert_eq!(super::untested_release("rustc 1.96.1 (abc)\n"), None);
+        let warning = super::untested_release("rustc 1.97.0 (abc)\n").unwrap();
+        assert!(warning.ends_with("tested with Rust 1.95 and 1.96, not rustc 1.97.0 (abc)"), "{warning}");
+    }
+
     #[test]
     fn only_cfg_flags_reach_the_device_pass() {
         let host = ["-C", "target-cpu=native", "--cfg", "mode=\"a b\"", "--check-cfg=cfg(fast)", "--cfg=fast"];

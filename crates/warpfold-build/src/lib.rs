@@ -64,7 +64,7 @@ impl Builder {
         Self { package: path.as_ref().to_owned(), archs: Vec::new(), host_features: Vec::new() }
     }
 
-    /// Compiles for `arch`, and only for those named this way.
+    /// Offers the kernels to `arch`, and only to those named this way.
     pub fn arch(mut self, arch: Arch) -> Self {
         self.archs.push(arch);
         self
@@ -110,8 +110,7 @@ impl Builder {
         if modules.is_empty() {
             return Err(Error::NoKernels);
         }
-        let builds = archs.iter().map(|&arch| embed::pack(arch, &modules, out)).collect::<Result<Vec<_>>>()?;
-        Ok(format!("&[{}]", builds.join(",\n")))
+        embed::pack(archs, &modules, out)
     }
 }
 

@@ -2,10 +2,7 @@
 
 mod name;
 
-use crate::{
-    Arch,
-    error::{Error, Result},
-};
+use crate::error::{Error, Result};
 use name::kernel_type;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -23,23 +20,9 @@ pub struct Module {
     pub entry: String,
     /// The kernel's type.
     pub kernel: String,
-    /// For every architecture at once, and without a version or a target.
-    ptx: String,
-}
-
-impl Module {
-    /// Its text for one architecture. `arch` starts a line with a comment such as `/*sm_90*/` to keep it from the
-    /// others.
-    pub fn text_for(&self, arch: Arch) -> String {
-        // The oldest PTX that has what each build uses, so that older drivers take it.
-        let version = if arch == Arch::Sm75 { "7.0" } else { "8.0" };
-        let mut parts = self.ptx.split("/*sm_");
-        let mut text = format!(".version {version}\n.target {}\n{}", arch.name(), parts.next().unwrap_or_default());
-        for (number, rest) in parts.filter_map(|part| part.split_once("*/")) {
-            text += if arch.name().ends_with(number) { rest } else { rest.split_once('\n').unwrap_or_default().1 };
-        }
-        text
-    }
+    /// For every architecture at once, and without a version or a target. `warpfold::registry` adds those, and picks
+    /// among the lines that start with a comment such as `/*sm_90*/`.
+    pub ptx: String,
 }
 
 /// A top-level function, prototype or variable, without its comments and indentation.

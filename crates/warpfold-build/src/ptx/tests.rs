@@ -43,18 +43,10 @@ fn a_kernel_gets_a_name_and_its_launch_bounds() {
     let name = "warpfold_Scan_00000000000000ff";
     assert_eq!((&*module.entry, &*module.kernel), (name, "app::Scan"));
     let expected = format!(
-        ".version 8.0\n.target sm_90\n.address_size 64\n{SHARED_MEMORY}.visible .entry {name}(\n\
-         .param .b64 {name}_param_0\n)\n.maxntid 256\n.minnctapersm 2\n{{\nld.param.b64 %rd1, [{name}_param_0];\nret;\n}}\n"
+        ".address_size 64\n{SHARED_MEMORY}.visible .entry {name}(\n.param .b64 {name}_param_0\n)\n.maxntid 256\n\
+         /*sm_90*/.minnctapersm 2\n/*sm_75*/.minnctapersm 1\n{{\nld.param.b64 %rd1, [{name}_param_0];\nret;\n}}\n"
     );
-    assert_eq!(module.text_for(Arch::Sm90), expected);
-}
-
-#[test]
-fn a_marked_line_goes_only_to_its_architecture() {
-    let module = &modules(&[&entry(SCAN, 1, "/*sm_90*/new;\n\t/*sm_75*/old;\n\tboth;")]).unwrap()[&1];
-    let (portable, tuned) = (module.text_for(Arch::Sm75), module.text_for(Arch::Sm90));
-    assert!(portable.starts_with(".version 7.0\n.target sm_75\n") && portable.contains(".minnctapersm 1\n{"));
-    assert!(portable.ends_with("];\nold;\nboth;\n}\n") && tuned.ends_with("];\nnew;\nboth;\n}\n"));
+    assert_eq!(module.ptx, expected);
 }
 
 #[test]

@@ -179,7 +179,7 @@ pub(crate) unsafe fn draw_ticket(counter: Global, last: u32) -> u32 {
     ticket
 }
 
-/// Whether this is the sm_90 build. rustc compiles for both at once: the builder drops each line of assembly that is
+/// Whether this is the sm_90 build. rustc compiles for both at once: the host drops each line of assembly that is
 /// marked for the other, and ptxas then the branch that is never taken.
 #[inline(always)]
 fn is_hopper() -> bool {
