@@ -17,24 +17,22 @@ pub fn basket(
 
 /// The product with the lowest price.
 pub fn cheapest(gpu: &Gpu, products: Slice<i32>, prices: &DeviceVec<u32>) -> Result<Scalar<Option<(usize, i32)>>> {
-    products.min_element_by(gpu, gpu!(with(prices) | a, b | prices.get(a) < prices.get(b)))
+    products.min_element_by(gpu, gpu!(with(prices) move |a, b| prices.get(a) < prices.get(b)))
 }
 
 /// For each key: counts it, keeps its least and greatest position, lets one position claim it, and copies its mark.
 pub fn survey(gpu: &Gpu, keys: Slice<u32>, cells: &mut DeviceVec<u32>, claims: &mut DeviceVec<u64>) -> Result<()> {
     keys.enumerate().for_each(
         gpu,
-        gpu!(
-            with(cells, claims = &mut *claims) | (position, key) | {
-                cells.add(5 * key, 1);
-                cells.min(5 * key + 1, position as u32);
-                cells.max(5 * key + 2, position as u32);
-                cells.store(5 * key + 3, cells.load(5 * key + 4));
-                if claims.compare_exchange(key, 0, 1).is_ok() {
-                    claims.add(claims.len() - 1, 1);
-                }
+        gpu!(with(cells, claims = &mut *claims) move |(position, key)| {
+            cells.add(5 * key, 1);
+            cells.min(5 * key + 1, position as u32);
+            cells.max(5 * key + 2, position as u32);
+            cells.store(5 * key + 3, cells.load(5 * key + 4));
+            if claims.compare_exchange(key, 0, 1).is_ok() {
+                claims.add(claims.len() - 1, 1);
             }
-        ),
+        }),
     )
 }
 

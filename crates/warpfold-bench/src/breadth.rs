@@ -119,12 +119,12 @@ fn indexed() -> Vec<Case> {
         .on(Data::Wide),
         with::<i32, u32>("for_each", "for_each", table, Extra::Zeroes, |gpu, input, _, greatest| {
             input
-                .for_each(gpu, gpu!(with(greatest) | x | _ = greatest.max(x as u32 % TABLE_LEN as u32, x as u32)))
+                .for_each(gpu, gpu!(with(greatest) move |x| _ = greatest.max(x as u32 % TABLE_LEN as u32, x as u32)))
                 .map(|()| Answer::Elsewhere)
         })
         .on(Data::Wide),
         with::<i32, i32>("lookup", "lookup", table, Extra::Ascending, |gpu, input, output, table| {
-            written(input.map(gpu!(with(table = &*table) | x | table.get(x))).collect_into(gpu, output))
+            written(input.map(gpu!(with(table = &*table) move |x| table.get(x))).collect_into(gpu, output))
         }),
         with::<i32, i32>("lower_bound", "lower_bound", table, Extra::Ascending, |gpu, input, output, sorted| {
             written(input.lower_bounds_by_into(gpu, &*sorted, Less, output.map_sink(gpu!(|index| index as i32))))

@@ -16,8 +16,8 @@ struct Word {
 }
 
 impl Word {
-    fn at(text: Table<u8>, start: usize) -> Self {
-        let len = (start..text.len()).take_while(|&index| !text.get(index).is_ascii_whitespace()).count();
+    fn between(text: Table<u8>, start: usize, end: usize) -> Self {
+        let len = end - start;
         let byte = |index| if index < len { text.get(start + index) } else { 0 };
         let prefix = (0..PREFIX_BYTES).fold(0, |prefix, index| prefix << 8 | u64::from(byte(index)));
         Self { prefix, start, len }
@@ -31,16 +31,18 @@ impl Word {
 
 /// The `k` commonest words of `text`, as each one's count and one place where it stands. Ties are in byte order.
 pub fn commonest(gpu: &Gpu, text: Slice<u8>, k: usize) -> Result<Vec<(u64, Range<usize>)>> {
-    let mut starts = counting(0..text.len()).select(
-        gpu,
-        gpu!(with(text) move |index| {
-            !text.get(index).is_ascii_whitespace() && (index == 0 || text.get(index - 1).is_ascii_whitespace())
-        }),
-    )?;
+    let is_border = gpu!(with(text) move |index| {
+        let is_in_word = |index| index < text.len() && !text.get(index).is_ascii_whitespace();
+        is_in_word(index) != (index > 0 && is_in_word(index - 1))
+    });
+    let mut borders = counting(0..text.len() + 1).select(gpu, is_border)?;
     // One wait here sizes all that follows by the words, and not by the bytes.
-    starts.settle()?;
-    let mut words = starts.map(gpu!(with(text) move |start| Word::at(text, start))).collect(gpu)?;
-    drop(starts);
+    let len = borders.settle()? / 2;
+    let word = gpu!(with(text, borders = &borders) move |word| {
+        Word::between(text, borders.get(2 * word), borders.get(2 * word + 1))
+    });
+    let mut words = counting(0..len).map(word).collect(gpu)?;
+    drop(borders);
 
     words.sort_by_in_place(gpu, gpu!(with(text) move |a, b| a.compare(b, text).is_lt()))?;
     let runs = words.keys_by(gpu!(with(text) move |a, b| a.compare(b, text).is_eq()));
