@@ -25,7 +25,8 @@ pub struct Image {
     pub entry: &'static str,
     /// The kernel's type.
     pub kernel: &'static str,
-    arch: Arch,
+    /// The build that it is from.
+    pub arch: Arch,
     compressed: &'static [u8],
 }
 

@@ -1,6 +1,6 @@
 //! What a launch must know of the values it passes to a kernel.
 
-use crate::{Buffer, Faults};
+use crate::{Buffer, Faults, block::Block};
 use core::marker::PhantomData;
 
 /// A value that can be passed to a kernel: an item, a view, an operator, or a struct of those. Derive it.
@@ -25,7 +25,7 @@ pub unsafe trait Argument: Sized {
     /// # Safety
     /// All threads call it together, each on its own copy of a kernel before that runs, with the stream's mailbox.
     #[inline(always)]
-    unsafe fn arrive(&mut self, _faults: Faults) {}
+    unsafe fn arrive(&mut self, _block: Block<'_>, _faults: Faults) {}
 }
 
 /// A hash (FNV-1a) that the host pass and the device pass compute apart, and must agree on for a kernel to run.
@@ -91,10 +91,10 @@ unsafe impl<T: Argument> Argument for Option<T> {
     }
 
     #[inline(always)]
-    unsafe fn arrive(&mut self, faults: Faults) {
+    unsafe fn arrive(&mut self, block: Block<'_>, faults: Faults) {
         if let Some(value) = self {
             // SAFETY: the caller's promise.
-            unsafe { value.arrive(faults) }
+            unsafe { value.arrive(block, faults) }
         }
     }
 }

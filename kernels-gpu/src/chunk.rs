@@ -151,6 +151,21 @@ impl<T: Copy> Chunk<T> {
     /// As for `load_aligned`. `start` need only suit a `T`, but the offsets are multiples of `len`.
     #[inline(always)]
     pub unsafe fn load<const N: usize, A: Address>(start: A, offsets: [u32; N], len: usize) -> [Self; N] {
+        // SAFETY: the caller's promise.
+        unsafe { Self::load_among(start, offsets, len, 0) }
+    }
+
+    /// The same, where `readable` items from `start` on may be read. Misaligned narrow items then take fewer loads.
+    ///
+    /// # Safety
+    /// As for `load`, and those items lie in the allocation too.
+    #[inline(always)]
+    pub(crate) unsafe fn load_among<const N: usize, A: Address>(
+        start: A,
+        offsets: [u32; N],
+        len: usize,
+        readable: u32,
+    ) -> [Self; N] {
         let addresses = offsets.map(|offset| start.plus(offset as usize * size_of::<T>()));
         let (widest, bytes) = (Self::access_bytes(len), len * size_of::<T>());
         let mut chunks = [Self::empty(); N];
@@ -170,10 +185,8 @@ impl<T: Copy> Chunk<T> {
                     chunks[row] = Self::load_pieces(addresses[row], len, align_of::<T>().min(widest));
                 }
             } else {
-                let skew = start.misalignment(4);
-                for row in 0..N {
-                    chunks[row] = Self::load_skewed(addresses[row].minus(skew), bytes / 4, skew);
-                }
+                let has_margin = offsets.into_iter().fold(0, u32::max) < readable.saturating_sub(len as u32 + 3);
+                chunks = Self::load_skewed(addresses, bytes / 4, start.misalignment(4), has_margin);
             }
         }
         chunks
@@ -245,25 +258,46 @@ impl<T: Copy> Chunk<T> {
 
     /// Loads the words that narrow items straddle, and shifts them into place.
     #[inline(always)]
-    unsafe fn load_skewed(first_word: impl Address, words: usize, skew: usize) -> Self {
-        let mut loaded = [Word::new(0); 5];
-        // SAFETY: each word holds a byte of the items, and allocations start at a whole word.
+    unsafe fn load_skewed<const N: usize>(
+        addresses: [impl Address; N],
+        words: usize,
+        skew: usize,
+        has_margin: bool,
+    ) -> [Self; N] {
+        let (mut loaded, word_at) =
+            ([[Word::new(0); 5]; N], |row: usize, word: usize| addresses[row].minus(skew).plus(4 * word));
+        // SAFETY: each word holds a byte of the items or of the margin, and allocations start at a whole word.
         unsafe {
-            for word in 0..words {
-                loaded[word] = first_word.plus(4 * word).load(4)[0];
+            if has_margin {
+                for row in 0..N {
+                    loaded[row][words] = word_at(row, words).load(4)[0];
+                }
+            } else {
+                // The rest of the last word may never have been written, or may not exist.
+                for row in 0..N {
+                    let rest = word_at(row, words);
+                    let pair = if skew & 2 != 0 { rest.load(2)[0] } else { Word::new(0) };
+                    let byte = if align_of::<T>() == 1 && skew & 1 != 0 {
+                        rest.plus(skew & 2).load(1)[0]
+                    } else {
+                        Word::new(0)
+                    };
+                    loaded[row][words] = arch::insert(pair, byte, skew & 2, 1);
+                }
             }
-            // The rest of the last word may never have been written, or may not exist.
-            let rest = first_word.plus(4 * words);
-            let pair = if skew & 2 != 0 { rest.load(2)[0] } else { Word::new(0) };
-            let byte =
-                if align_of::<T>() == 1 && skew & 1 != 0 { rest.plus(skew & 2).load(1)[0] } else { Word::new(0) };
-            loaded[words] = arch::insert(pair, byte, skew & 2, 1);
+            for row in 0..N {
+                for word in 0..words {
+                    loaded[row][word] = word_at(row, word).load(4)[0];
+                }
+            }
         }
-        let mut chunk = Self::empty();
-        for word in 0..words {
-            chunk.set_word(word, arch::funnel(loaded[word], loaded[word + 1], skew));
+        let mut chunks = [Self::empty(); N];
+        for row in 0..N {
+            for word in 0..words {
+                chunks[row].set_word(word, arch::funnel(loaded[row][word], loaded[row][word + 1], skew));
+            }
         }
-        chunk
+        chunks
     }
 
     #[inline(always)]

@@ -3,6 +3,7 @@
 use crate::{
     Argument, Fingerprint, Item,
     arch::{self, Address, Atomic, Global, Scope},
+    block::Block,
     chunk,
 };
 use core::{
@@ -161,7 +162,7 @@ unsafe impl Argument for Faults {
     const FINGERPRINT: Fingerprint = Fingerprint::of::<Self>().part::<usize>();
 
     #[inline(always)]
-    unsafe fn arrive(&mut self, faults: Faults) {
+    unsafe fn arrive(&mut self, _: Block<'_>, faults: Faults) {
         *self = faults;
     }
 }

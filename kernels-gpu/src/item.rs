@@ -1,6 +1,6 @@
 //! The types that device buffers hold.
 
-use crate::{Argument, Buffer, Faults, Fingerprint, closure::DeviceSafe};
+use crate::{Argument, Buffer, Faults, Fingerprint, block::Block, closure::DeviceSafe};
 use core::{marker::PhantomData, mem::offset_of};
 
 /// The largest item. A larger one is a compile error.
@@ -45,9 +45,9 @@ macro_rules! tuples {
             }
 
             #[inline(always)]
-            unsafe fn arrive(&mut self, faults: Faults) {
+            unsafe fn arrive(&mut self, block: Block<'_>, faults: Faults) {
                 // SAFETY: the caller's promise.
-                unsafe { $(self.$index.arrive(faults);)* }
+                unsafe { $(self.$index.arrive(block, faults);)* }
             }
         }
         // SAFETY: every field is an item.

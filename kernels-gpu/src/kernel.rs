@@ -36,7 +36,7 @@ pub unsafe fn start<K: Kernel>(kernel: K, faults: Faults, block: Block<'_>) {
     // The host's value is the one to drop.
     let mut kernel = core::mem::ManuallyDrop::new(kernel);
     // SAFETY: the caller's promise.
-    unsafe { K::arrive(&mut kernel, faults) };
+    unsafe { K::arrive(&mut kernel, block, faults) };
     kernel.run(block);
 }
 
@@ -45,6 +45,7 @@ pub unsafe fn start<K: Kernel>(kernel: K, faults: Faults, block: Block<'_>) {
 pub fn instantiate<K: Kernel>() {
     unsafe extern "ptx-kernel" fn entry<K: Kernel>(kernel: K, faults: Faults) {
         crate::arch::stamp::<K>();
+        crate::arch::follow_last_kernel();
         // SAFETY: this is the start of a kernel.
         unsafe { start(kernel, faults, Block::new(crate::arch::Thread::current())) };
     }

@@ -3,6 +3,7 @@
 use crate::{
     Access, Argument, Buffer, Faults, Fingerprint, Owner, Place,
     arch::{self, Global},
+    block::Block,
     chunk,
 };
 
@@ -84,7 +85,7 @@ unsafe impl Argument for Length<'_> {
     }
 
     #[inline(always)]
-    unsafe fn arrive(&mut self, _: Faults) {
+    unsafe fn arrive(&mut self, _: Block<'_>, _: Faults) {
         /// A call, or ptxas would issue all of it, predicated, at the start of every kernel.
         #[cold]
         #[inline(never)]

@@ -78,6 +78,16 @@ impl Bounds {
         }
     }
 
+    /// For reductions of short rows, which need many threads to keep the memory busy.
+    pub const fn teams<S: Source>() -> Self {
+        match size_of::<S::Item>() {
+            4 if reading_len::<S>() <= 4 => Self::tuned(256, 5),
+            ..=8 => Self::tuned(256, 4),
+            9..=16 => Self::tuned(256, 3),
+            _ => Self::tuned(256, 1),
+        }
+    }
+
     /// For reductions and scans by key.
     pub const fn by_key<T>() -> Self {
         Self::tuned(256, if size_of::<T>() <= 16 { 2 } else { 1 })
@@ -127,7 +137,7 @@ pub struct Tuning {
     pub rows: u32,
     /// Blocks for each multiprocessor.
     pub blocks: u32,
-    /// How far ahead of their tiles scan and select prefetch, in KiB.
+    /// How far ahead of their tiles the blocks of a launch together prefetch, in KiB.
     pub lookahead_kib: u32,
 }
 
@@ -266,7 +276,7 @@ const SM_90: Tables = Tables {
     merge: Table::uniform(tuning(256, 8, 3, 0)),
     copy: Table::uniform(tuning(256, 2, 65535, 0)),
     generate: Table::uniform(tuning(256, 4, 65535, 0)),
-    segments: Table([SEGMENTS, SEGMENTS, SEGMENTS, tuning(192, 23, 2, 0), tuning(192, 29, 2, 0)]),
+    segments: Table([SEGMENTS, SEGMENTS, SEGMENTS, tuning(192, 23, 2, 4096), tuning(192, 29, 2, 4096)]),
     by_key: Table::uniform(tuning(160, 26, 3, 2048)),
     sweep: Table([SWEEP, SWEEP, tuning(256, 56, 2, 0), tuning(256, 40, 2, 0), tuning(256, 24, 2, 0)]),
     finish: Table::uniform(tuning(256, 20, 3, 0)),
@@ -276,7 +286,7 @@ const SM_90: Tables = Tables {
 const SWEEP: Tuning = tuning(256, 32, 3, 0);
 
 /// Longer tiles suit long segments, but leave too little L1 cache for the offsets of short ones.
-const SEGMENTS: Tuning = tuning(256, 11, 2, 0);
+const SEGMENTS: Tuning = tuning(256, 11, 2, 4096);
 
 /// One block for each multiprocessor leaves room for many bins, and the fewest counters to add up.
 const HISTOGRAM: Tuning = tuning(1024, 4, 1, 0);

@@ -1,4 +1,4 @@
-use crate::{Access, Argument, Buffer, Faults, Fingerprint, Item, Place, chunk};
+use crate::{Access, Argument, Buffer, Faults, Fingerprint, Item, Place, block::Block, chunk};
 
 /// An item from the host, or a `&Scalar` that a kernel reads from the device as it starts.
 #[derive(Clone, Copy)]
@@ -47,7 +47,7 @@ unsafe impl<T: Item> Argument for Value<'_, T> {
     }
 
     #[inline(always)]
-    unsafe fn arrive(&mut self, _: Faults) {
+    unsafe fn arrive(&mut self, _: Block<'_>, _: Faults) {
         if self.stored.exists() {
             // SAFETY: the promises of `stored_at` and of the caller.
             *self = unsafe { chunk::read::<T>(self.stored.address) }.into();

@@ -201,6 +201,24 @@ fn run_lengths_and_expansions_of_every_shape() -> Outcome {
     lens.enumerate().try_for_each(|(round, len)| check_in_tight_buffers(&gpu, len, round % 3))
 }
 
+/// Segments of one length make each guess right. Lengths that grow make most wrong.
+#[test]
+fn expansions_with_and_without_an_index() -> Outcome {
+    let gpu = gpu();
+    for lengths in [vec![3u32; 2000], Vec::from_iter((0..2000).map(|segment| segment / 300))] {
+        let ranks = |(segment, &len): (usize, &u32)| (0..len as usize).map(move |rank| (segment, rank));
+        let (expected, offsets) =
+            (Vec::from_iter(lengths.iter().enumerate().flat_map(ranks)), upload(&gpu, &lengths).offsets(&gpu)?);
+        for capacity in [expected.len(), 1 << 21] {
+            assert_same(&expand(&gpu, &offsets, capacity)?.collect(&gpu)?.to_vec()?, &expected, capacity);
+        }
+    }
+    let decreasing = upload(&gpu, &[0, 4, 0]);
+    let error = Error::OffsetDecreases { index: 2, offset: 0, previous: 4 };
+    assert_eq!(expand(&gpu, &decreasing, 1 << 21)?.collect(&gpu)?.to_vec(), Err(error));
+    Ok(())
+}
+
 #[test]
 fn run_length_coding_replays_and_fits_in_scratch() -> Outcome {
     let (gpu, mut random, len) = (tiny_tiles(&gpu()), Rng::with_seed(8), 1500);

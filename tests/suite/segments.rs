@@ -11,6 +11,7 @@ use warpfold::{
     algorithms::{Keyed, MaybeElement, MaybeIndex, Segmented},
     ops::{BinaryOp, Primitive},
     prelude::*,
+    tuning::{Tables, Tuning},
 };
 use warpfold_tests::{
     items::{ByKey, KeyBelow, Large, Matrix, Sample, Then},
@@ -139,6 +140,32 @@ fn check_commuting(gpu: &Gpu, cut: &Cut<'_, u32>, context: &str) -> Outcome {
     let first =
         Vec::from_iter(cut.on_device.position(gpu, KeyBelow(9))?.to_vec()?.into_iter().map(|found| found.get()));
     assert_same(&first, &cut.each(|items| items.iter().position(|item| item.key() < 9)), context);
+    Ok(())
+}
+
+/// Each block gets whole segments, and more of them than it keeps totals for. One long one spoils that.
+#[test]
+fn long_segments_of_like_lengths() -> Outcome {
+    let mut random = Rng::with_seed(9);
+    let few_blocks =
+        gpu().with_tables(Tables::uniform(Tuning { threads: 96, rows: 3, blocks: 1, lookahead_kib: 64 }))?;
+    let many = 35 * few_blocks.device().multiprocessors as usize;
+    for (gpu, segments, giant) in [(gpu(), 5, 0), (few_blocks.clone(), many, 0), (few_blocks, 40, 300_000)] {
+        let mut offsets = vec![77];
+        for segment in 0..segments {
+            let len = if segment == 3 { giant } else { random.usize(2000..5000) };
+            offsets.push(offsets[segment] + len);
+        }
+        let items = samples::<u32>(&mut random, offsets[segments] + 5);
+        let (input, on_device) =
+            (upload(&gpu, &items), upload(&gpu, &Vec::from_iter(offsets.iter().map(|&at| at as u32))));
+        let ranges = |offsets: &[usize]| Vec::from_iter(offsets.windows(2).map(|pair| pair[0]..pair[1]));
+        let scanned = ranges(&[&[0], &offsets[..], &[items.len()]].concat());
+        let cut = Cut { on_device: input.segments(&on_device), items: &items, segments: ranges(&offsets), scanned };
+        check_commuting(&gpu, &cut, "long segments")?;
+        let folds = cut.each(|items| items.iter().copied().fold(1, u32::then));
+        assert_same(&cut.on_device.fold(&gpu, 1, Then)?.to_vec()?, &folds, segments);
+    }
     Ok(())
 }
 

@@ -47,6 +47,16 @@ fn several_levels_of_delegates_and_many_winners() -> Outcome {
     for (spread, k) in [("random", 50), ("reversed", 1000), ("few values", 20_000), ("random", 100_000)] {
         check_whole::<u32>(&gpu, &mut random, spread, (1 << 23) + 77, k)?;
     }
+    check_whole::<i64>(&gpu, &mut random, "random", 1 << 22, 40_000)?;
+    check_whole::<u8>(&gpu, &mut random, "random", 1 << 22, 40_000)?;
+
+    // The live keys have fewer delegates than winners, or are fewer themselves.
+    let keys = draw_keys::<u32>(&mut random, "many ties", 1 << 22);
+    for len in [0, 600, 9000] {
+        let (input, count) = (upload(&gpu, &keys), Scalar::new(&gpu, len)?);
+        let indices = input.take(&count).top_k(&gpu, 2000, Order::ASCENDING)?.1.to_vec()?;
+        assert_same(&indices, &argsort(&keys[..len], Order::ASCENDING)[..len.min(2000)], len);
+    }
     Ok(())
 }
 

@@ -55,8 +55,8 @@ fn implement_argument(input: &DeriveInput, fields: &Fields) -> TokenStream {
             }
 
             #[inline(always)]
-            unsafe fn arrive(&mut self, _faults: ::warpfold::Faults) {
-                #(unsafe { ::warpfold::Argument::arrive(&mut self.#members, _faults) };)*
+            unsafe fn arrive(&mut self, _block: ::warpfold::block::Block<'_>, _faults: ::warpfold::Faults) {
+                #(unsafe { ::warpfold::Argument::arrive(&mut self.#members, _block, _faults) };)*
             }
         }
     }

@@ -129,6 +129,11 @@ impl Gpu {
         Ok(TilePlan { shape, rows, tiles, lookahead })
     }
 
+    /// A launch whose threads take turns at `len` things, and all run at once.
+    pub(crate) fn covering(&self, len: usize) -> Shape {
+        Shape::new(self.blocks(8, len.div_ceil(256)), 256)
+    }
+
     /// At most `rows`. Fewer spread a small input over more multiprocessors.
     fn fewer_rows(&self, rows: u32, threads: u32, chunks: usize) -> u32 {
         let rows_over = |blocks: u32| chunks.div_ceil((threads * blocks) as usize).clamp(1, rows as usize) as u32;

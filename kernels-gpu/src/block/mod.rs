@@ -78,6 +78,18 @@ impl<'k> Block<'k> {
         self.index() as usize * self.threads() as usize + self.thread() as usize
     }
 
+    /// Threads in the launch.
+    #[inline(always)]
+    pub fn global_threads(self) -> usize {
+        self.blocks() as usize * self.threads() as usize
+    }
+
+    /// This thread's share of `0..len`, if all threads of the launch take turns.
+    #[inline(always)]
+    pub(crate) fn share_of_launch(self, len: usize) -> impl Iterator<Item = usize> {
+        (self.global_thread()..len).step_by(self.global_threads().max(1))
+    }
+
     /// This thread's warp.
     #[inline(always)]
     pub fn warp(self) -> Warp<'k> {

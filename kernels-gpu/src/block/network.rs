@@ -32,15 +32,15 @@ impl<T: Copy> Slots<T> {
             let (index, mut other, mut before) = (block.thread() >> lanes_log2, block.thread() % (1 << lanes_log2), 0);
             let own = (index < len).then(|| self.get(index));
             if let Some(own) = own {
-                while other < len {
-                    // Past the end it reads its own item, which does not count.
-                    let others: [T; 4] = core::array::from_fn(|turn| {
-                        self.get(
-                            Some(other + ((turn as u32) << lanes_log2)).filter(|&other| other < len).unwrap_or(index),
-                        )
-                    });
+                while other + (3 << lanes_log2) < len {
+                    let others = [0, 1, 2, 3].map(|turn| self.get(other + (turn << lanes_log2)));
+                    arch::end_load_batch();
                     before += others.map(|other| u32::from(less(other, own))).iter().sum::<u32>();
                     other += 4 << lanes_log2;
+                }
+                while other < len {
+                    arch::keep_loop_rolled();
+                    (before, other) = (before + u32::from(less(self.get(other), own)), other + (1 << lanes_log2));
                 }
             }
             for step in 0..lanes_log2 {

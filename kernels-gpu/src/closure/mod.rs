@@ -14,6 +14,7 @@ pub use views::{Atomics, Lend, Table};
 
 use crate::{
     Argument, Buffer, Faults, Fingerprint, Plain,
+    block::Block,
     ops::{BinaryOp, Compare, UnaryOp},
 };
 use core::{marker::PhantomData, mem::offset_of};
@@ -89,9 +90,9 @@ unsafe impl<const L: u32, const C: u32, const H: u64, T, V: Argument, F: Plain> 
     }
 
     #[inline(always)]
-    unsafe fn arrive(&mut self, faults: Faults) {
+    unsafe fn arrive(&mut self, block: Block<'_>, faults: Faults) {
         // SAFETY: the caller's promise.
-        unsafe { self.0.arrive(faults) }
+        unsafe { self.0.arrive(block, faults) }
     }
 }
 

@@ -3,6 +3,7 @@
 use crate::{
     Access, Argument, Buffer, Faults, Fingerprint, Index, Item, Value,
     arch::{Atomic, AtomicInteger, AtomicNumber, Scope},
+    block::Block,
     sink::SliceMut,
     source::{Slice, Source},
 };
@@ -170,9 +171,9 @@ unsafe impl<T: Item> Argument for Atomics<'_, T> {
     }
 
     #[inline(always)]
-    unsafe fn arrive(&mut self, faults: Faults) {
+    unsafe fn arrive(&mut self, block: Block<'_>, faults: Faults) {
         // SAFETY: the caller's promise.
-        unsafe { self.0.arrive(faults) }
+        unsafe { self.0.arrive(block, faults) }
     }
 }
 

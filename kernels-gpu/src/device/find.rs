@@ -120,13 +120,19 @@ fn first_match<S: Source<Item = bool>>(warp: Warp<'_>, reader: Reader<'_, S>) ->
     reader.for_each_batch(
         #[inline(always)]
         |rows| {
-            let mut matching_rows = 0u32;
+            // As bits of a number, each item would take an instruction more.
+            let mut matches = [false; 4];
             for (number, row) in rows.iter().enumerate() {
-                matching_rows |= u32::from(row.present && row.any(|matches| matches)) << number;
+                matches[number] = row.present && row.any(|matches| matches);
             }
-            if chunk.is_none() && warp.ballot(matching_rows != 0) != 0 {
-                let start = rows[0].start + (matching_rows.trailing_zeros() * LANES) as usize * rows[0].len;
-                chunk = warp.reduce_partial((matching_rows != 0).then_some(start), Min);
+            if chunk.is_none() && warp.ballot(matches[0] | matches[1] | matches[2] | matches[3]) != 0 {
+                let mut first = None;
+                for number in (0..rows.len()).rev() {
+                    let lanes = warp.ballot(matches[number]);
+                    first = if lanes == 0 { first } else { Some(number as u32 * LANES + lanes.trailing_zeros()) };
+                }
+                let start = warp.shuffle(rows[0].start, 0);
+                chunk = first.map(|first| start + first as usize * rows[0].len);
             }
         },
     );

@@ -48,7 +48,7 @@ impl<S: Source<Item: Item>, Op: BinaryOp<S::Item>> Reduce<'_, S, Op> {
         // SAFETY: the chunk length is the source's own.
         let mut spans = unsafe { Spans::new(block, &self.source, 0, self.rows, reading_len::<S>()) };
         while spans.has_next() {
-            total = spans.take_next().reduce_lane(total, self.op);
+            total = spans.take_next().reduce_lane::<4>(total, self.op);
         }
         total
     }

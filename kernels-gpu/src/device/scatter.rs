@@ -3,6 +3,7 @@
 use crate::{
     Argument, Faults, Index, Item,
     arch::{AtomicInteger, AtomicNumber},
+    block::Block,
     chunk::Chunk,
     closure::{Atomics, Table},
     ops::{Max, Min, Sum, UnaryOp},
@@ -85,12 +86,12 @@ unsafe impl<T: Item> Argument for Put<'_, T> {
     }
 
     #[inline(always)]
-    unsafe fn arrive(&mut self, faults: Faults) {
+    unsafe fn arrive(&mut self, block: Block<'_>, faults: Faults) {
         self.faults = faults;
         // SAFETY: the caller's promise.
         unsafe {
-            self.output.arrive(faults);
-            self.winners.arrive(faults);
+            self.output.arrive(block, faults);
+            self.winners.arrive(block, faults);
         }
     }
 }

@@ -175,9 +175,9 @@ unsafe impl<T: Item> Argument for SliceMut<'_, T> {
     }
 
     #[inline(always)]
-    unsafe fn arrive(&mut self, faults: Faults) {
+    unsafe fn arrive(&mut self, block: Block<'_>, faults: Faults) {
         // SAFETY: the caller's promise.
-        unsafe { self.0.arrive(faults) }
+        unsafe { self.0.arrive(block, faults) }
     }
 }
 

@@ -69,4 +69,3 @@ macro_rules! fetch_nothing {
         }
     };
 }
-pub(crate) use fetch_nothing;

@@ -13,7 +13,6 @@ mod summand;
 mod take;
 mod zip;
 
-pub(crate) use forward::fetch_nothing;
 pub use generated::{Repeat, Sequence, counting, repeat, sequence};
 pub use map::{Enumerate, Map};
 pub use neighbours::Neighbours;

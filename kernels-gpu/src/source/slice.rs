@@ -2,6 +2,7 @@ use super::{Footprint, Source, Stage, stage_bytes};
 use crate::{
     Access, Argument, Buffer, Extent, Faults, Fingerprint, Item, Length, MAX_ITEM_BYTES, Owner,
     arch::{self, Address, Global, SharedAddress, VECTOR_BYTES},
+    block::Block,
     chunk::Chunk,
     warp::Warp,
 };
@@ -128,9 +129,9 @@ unsafe impl<T: Item> Argument for Slice<'_, T> {
     }
 
     #[inline(always)]
-    unsafe fn arrive(&mut self, faults: Faults) {
+    unsafe fn arrive(&mut self, block: Block<'_>, faults: Faults) {
         // SAFETY: the caller's promise.
-        unsafe { self.len.arrive(faults) }
+        unsafe { self.len.arrive(block, faults) }
     }
 }
 
@@ -176,7 +177,7 @@ unsafe impl<T: Item> Source for Slice<'_, T> {
         unsafe {
             match stage {
                 Some(stage) => Chunk::load(self.staged_address(stage, start), offsets, len),
-                None => Chunk::load(self.address(start), offsets, len),
+                None => Chunk::load_among(self.address(start), offsets, len, self.len_from(start, u32::MAX)),
             }
         }
     }

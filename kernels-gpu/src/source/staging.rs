@@ -14,9 +14,10 @@ use crate::{
 pub struct Footprint {
     /// The most items to fetch at once: a chunk of the widest slice. `None` if there is no slice.
     pub chunk_len: Option<usize>,
-    /// Bytes for one index, in the first slice and in all together.
+    /// Bytes for one index, in all slices together.
+    pub item_bytes: usize,
+    /// The same in the first slice.
     first_bytes: usize,
-    item_bytes: usize,
     /// Bytes around the staged items.
     margins: usize,
     /// Whether it uses the margin for the item before the first.
@@ -30,8 +31,10 @@ impl Footprint {
     /// That of a computed source.
     pub const NONE: Self = Self { chunk_len: None, first_bytes: 0, item_bytes: 0, margins: 0, looks_back: false };
 
-    /// That of a computed source whose items are best taken one at a time.
-    pub const SINGLY: Self = Self { chunk_len: Some(1), ..Self::NONE };
+    /// That of a computed source whose items are best taken so many at a time.
+    pub const fn computed(chunk_len: usize) -> Self {
+        Self { chunk_len: Some(chunk_len), ..Self::NONE }
+    }
 
     /// That of one slice.
     pub const fn of<T>() -> Self {

@@ -1,5 +1,5 @@
 use super::{Footprint, Source, Stage};
-use crate::{Argument, Buffer, Extent, Fault, Faults, Fingerprint, arch::SharedAddress, warp::Warp};
+use crate::{Argument, Buffer, Extent, Fault, Faults, Fingerprint, arch::SharedAddress, block::Block, warp::Warp};
 
 /// A source of pairs from two others. An algorithm refuses it if their lengths differ.
 #[derive(Clone, Copy)]
@@ -25,11 +25,11 @@ unsafe impl<A: Source, B: Source> Argument for Zip<A, B> {
     }
 
     #[inline(always)]
-    unsafe fn arrive(&mut self, faults: Faults) {
+    unsafe fn arrive(&mut self, block: Block<'_>, faults: Faults) {
         // SAFETY: the caller's promise.
         unsafe {
-            self.0.arrive(faults);
-            self.1.arrive(faults);
+            self.0.arrive(block, faults);
+            self.1.arrive(block, faults);
             if self.0.len() != self.1.len() {
                 faults.report(Fault::LengthMismatch { left: self.0.len(), right: self.1.len() });
             }

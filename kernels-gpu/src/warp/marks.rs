@@ -19,6 +19,14 @@ pub(crate) struct MarkCounts {
     pub total: u32,
 }
 
+/// A marked item, if it `exists`. It is no `Option`, so that a batch needs no branches.
+#[derive(Clone, Copy)]
+pub struct Marked {
+    pub(crate) exists: bool,
+    pub(crate) rank: u32,
+    pub(crate) offset: u32,
+}
+
 impl<'k> Marks<'k> {
     /// The longest run.
     pub const MAX_RUN: u32 = u64::BITS;
@@ -78,8 +86,7 @@ impl<'k> Marks<'k> {
         MarkCounts { before: through - self.bits.count_ones(), total: self.warp.shuffle(through, LANES - 1) }
     }
 
-    /// Shows `visit` the rank and the offset of each marked item, out of `len`. Neighbouring lanes get neighbouring
-    /// ranks.
+    /// Shows `visit` the marked items, out of `len`, in batches of `rows`. Neighbouring lanes get neighbouring ranks.
     ///
     /// # Safety
     /// This warp has `LIST_BYTES` at `list` to itself, and a barrier comes before the next call.
@@ -89,7 +96,8 @@ impl<'k> Marks<'k> {
         len: u32,
         counts: MarkCounts,
         list: SharedAddress,
-        mut visit: impl FnMut(u32, u32),
+        rows: usize,
+        mut visit: impl FnMut(&[Marked]),
     ) {
         let (warp, entry) = (self.warp, |rank: u32| list.plus(2 * rank as usize));
         // Each lane lists its marks. If they are too many for that, few lanes idle in going through all items.
@@ -110,25 +118,30 @@ impl<'k> Marks<'k> {
         let (mut first, end) = (0, if is_listed { counts.total } else { len });
         while first < end {
             arch::keep_loop_rolled();
-            let number = first + warp.lane();
-            let marked = match is_listed {
-                // SAFETY: that entry has just been written.
-                true => (number < end).then(|| (number, u32::from(unsafe { chunk::read::<u16>(entry(number)) }))),
-                false => self.rank_of(number, counts).map(|rank| (rank, number)),
-            };
-            if let Some((rank, offset)) = marked {
-                visit(rank, offset);
+            let mut batch = [Marked { exists: false, rank: 0, offset: 0 }; 4];
+            let number = |row: usize| first + row as u32 * LANES + warp.lane();
+            if is_listed {
+                for row in 0..rows {
+                    // SAFETY: that entry has just been written.
+                    let offset = unsafe { chunk::read::<u16>(entry(number(row).min(end - 1))) };
+                    batch[row] = Marked { exists: number(row) < end, rank: number(row), offset: offset.into() };
+                }
+            } else {
+                for row in 0..rows {
+                    batch[row] = self.at(number(row), counts);
+                }
             }
-            first += LANES;
+            visit(&batch[..rows]);
+            first += rows as u32 * LANES;
         }
     }
 
     #[inline(always)]
-    fn rank_of(self, offset: u32, counts: MarkCounts) -> Option<u32> {
+    fn at(self, offset: u32, counts: MarkCounts) -> Marked {
         let (lane, bit) = (offset / Self::MAX_RUN, offset % Self::MAX_RUN);
         let (through, before) =
             (self.warp.shuffle(self.bits, lane) << (Self::MAX_RUN - 1 - bit), self.warp.shuffle(counts.before, lane));
-        (through.cast_signed() < 0).then(|| before + through.count_ones() - 1)
+        Marked { exists: through.cast_signed() < 0, rank: (before + through.count_ones()).wrapping_sub(1), offset }
     }
 }
 

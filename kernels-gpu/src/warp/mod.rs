@@ -13,7 +13,7 @@ mod select;
 mod sort;
 
 #[doc(hidden)]
-pub use marks::Marks;
+pub use marks::{Marked, Marks};
 pub(crate) use packed::Packed;
 pub(crate) use read::{Reader, Row};
 pub use scan::Scanned;

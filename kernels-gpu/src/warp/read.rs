@@ -125,10 +125,15 @@ impl<'a, S: Source> Reader<'a, S> {
         );
     }
 
-    /// Adds this lane's items to `total`, under a commutative operator.
+    /// Adds this lane's items to `total`, under a commutative operator, with the loads of up to `ROWS` under way
+    /// together.
     #[inline(always)]
-    pub fn reduce_lane(&self, mut total: Option<S::Item>, op: impl BinaryOp<S::Item>) -> Option<S::Item> {
-        self.for_each_batch(
+    pub fn reduce_lane<const ROWS: usize>(
+        &self,
+        mut total: Option<S::Item>,
+        op: impl BinaryOp<S::Item>,
+    ) -> Option<S::Item> {
+        self.for_each_batch_up_to::<ROWS>(
             #[inline(always)]
             |rows| {
                 // One branch round the whole batch keeps ptxas from delaying each load until the one before it is used.
@@ -165,24 +170,54 @@ impl<'a, S: Source> Reader<'a, S> {
     /// Shows `visit` the rows in order, up to `ROWS` at a time. All lanes visit each batch together.
     #[inline(always)]
     pub fn for_each_batch_of<const ROWS: usize>(&self, mut visit: impl FnMut(&[Row<'_, S>])) {
-        let whole = self.len - self.len % self.chunk_len as u32;
-        let mut from = 0;
-        while from < whole {
-            self.visit_batch::<ROWS>(from, whole, self.chunk_len, &mut visit);
-            from += ROWS as u32 * LANES * self.chunk_len as u32;
+        self.visit_from::<ROWS>(0, &mut visit);
+    }
+
+    /// The same with more code and fewer instructions: while every lane has all its rows, it tests for none.
+    #[inline(always)]
+    pub fn for_each_full_batch_of<const ROWS: usize>(&self, mut visit: impl FnMut(&[Row<'_, S>])) {
+        let (mut from, batch_len) = (0, ROWS as u32 * LANES * self.chunk_len as u32);
+        while from + batch_len <= self.len {
+            arch::keep_loop_rolled();
+            self.visit_batch::<ROWS>(from, None, self.chunk_len, &mut visit);
+            from += batch_len;
         }
-        if whole < self.len {
-            self.visit_batch::<1>(whole, self.len, 1, &mut visit);
-        }
+        self.visit_from::<1>(from, &mut visit);
     }
 
     #[inline(always)]
-    fn visit_batch<const ROWS: usize>(&self, from: u32, end: u32, len: usize, visit: &mut impl FnMut(&[Row<'_, S>])) {
+    fn visit_from<const ROWS: usize>(&self, mut from: u32, visit: &mut impl FnMut(&[Row<'_, S>])) {
+        let whole = self.len - self.len % self.chunk_len as u32;
+        while from < whole {
+            self.visit_batch::<ROWS>(from, Some(whole), self.chunk_len, visit);
+            from += ROWS as u32 * LANES * self.chunk_len as u32;
+        }
+        if whole < self.len {
+            self.visit_batch::<1>(whole, Some(self.len), 1, visit);
+        }
+    }
+
+    /// Without an `end`, all the rows exist.
+    #[inline(always)]
+    fn visit_batch<const ROWS: usize>(
+        &self,
+        from: u32,
+        end: Option<u32>,
+        len: usize,
+        visit: &mut impl FnMut(&[Row<'_, S>]),
+    ) {
         let Self { warp, source, stage, start, .. } = *self;
         let offsets: [u32; ROWS] = array::from_fn(|row| from + (row as u32 * LANES + warp.lane()) * len as u32);
         // A lane past the end loads the last chunk again, which is cheaper than a branch between the loads.
         // SAFETY: every chunk ends by `end`, and `new`'s promise.
-        let fetched = unsafe { source.fetch(stage, start, offsets.map(|offset| offset.min(end - len as u32)), len) };
+        let fetched = unsafe {
+            source.fetch(
+                stage,
+                start,
+                offsets.map(|offset| end.map_or(offset, |end| offset.min(end - len as u32))),
+                len,
+            )
+        };
         if stage.is_some() {
             // The visitor may overwrite what other lanes have just fetched.
             warp.barrier();
@@ -192,7 +227,14 @@ impl<'a, S: Source> Reader<'a, S> {
         }
         visit(&array::from_fn::<_, ROWS, _>(|row| {
             let offset = offsets[row];
-            Row { source, fetched: &fetched[row], start: start + offset as usize, offset, len, present: offset < end }
+            Row {
+                source,
+                fetched: &fetched[row],
+                start: start + offset as usize,
+                offset,
+                len,
+                present: end.is_none_or(|end| offset < end),
+            }
         }));
     }
 }

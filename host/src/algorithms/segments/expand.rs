@@ -1,8 +1,8 @@
 use super::sharing::{has_primitives, output_as, share, view_as};
 use crate::{
-    AsSlice, DeviceVec, Error, Gpu, IntoSource, Item, Length, Offset, Result, Scalar, Shape, Slice, SliceMut, Source,
+    AsSlice, DeviceVec, Error, Gpu, IntoSource, Item, Offset, Result, Slice, SliceMut, Source,
     algorithms::fill::add_copy,
-    gpu::{Needs, bound},
+    gpu::{Batch, Needs, bound},
     ops::Sum,
     tuning::Bounds,
 };
@@ -17,16 +17,16 @@ use warpfold_kernels::{
 /// What [`expand`] returns. A reference to it is a source.
 pub struct Expansion<'a> {
     cuts: Cuts<'a>,
-    index: DeviceVec<usize>,
-    len: Scalar<usize>,
+    index: Option<DeviceVec<usize>>,
     capacity: usize,
 }
 
 /// A source of `(segment, rank)` for each item from the first offset to the last: its segment, and its index in that.
 ///
 /// Each item costs about the same, however the segments' lengths differ. It is an error if there are more than
-/// `capacity`, or if an offset is negative or less than the one before it. It queues one kernel, which checks that and
-/// writes an index of a quarter of a byte for each item.
+/// `capacity`, or if an offset is negative or less than the one before it. The error comes from the first wait after
+/// the source is read, or sooner. For millions of items, it queues a kernel that writes an index of a quarter of a byte
+/// for each.
 ///
 /// ```
 /// # use warpfold::prelude::*;
@@ -39,15 +39,10 @@ pub struct Expansion<'a> {
 #[doc(alias("load_balancing_search", "transform_lbs"))]
 pub fn expand<'a, O: Offset>(gpu: &Gpu, offsets: impl Into<Slice<'a, O>>, capacity: usize) -> Result<Expansion<'a>> {
     let cuts = Cuts::at(offsets.into());
-    let (index, len) = gpu.call("expand", cuts, (), |gpu, cuts, ()| index(gpu, cuts, capacity))?;
-    Ok(Expansion { cuts, index, len, capacity })
-}
-
-impl Expansion<'_> {
-    /// How many items it has.
-    pub fn count(&self) -> &Scalar<usize> {
-        &self.len
-    }
+    let index = gpu.call("expand", cuts, (), |gpu, cuts, ()| {
+        IndexOffsets::entries(capacity, cuts.segments().most()).map(|entries| index(gpu, cuts, entries)).transpose()
+    })?;
+    Ok(Expansion { cuts, index, capacity })
 }
 
 impl<'a> IntoSource for &'a Expansion<'_> {
@@ -56,28 +51,21 @@ impl<'a> IntoSource for &'a Expansion<'_> {
 
     fn into_source(self) -> Expand<'a> {
         // SAFETY: that is how it was made.
-        unsafe { Expand::new(self.cuts, self.index.as_slice(), Length::from(&self.len).within(0, self.capacity)) }
+        unsafe { Expand::new(self.cuts, self.index.as_ref().map(AsSlice::as_slice), self.capacity.into()) }
     }
 }
 
 #[inline]
-fn index(gpu: &Gpu, cuts: Cuts<'_>, capacity: usize) -> Result<(DeviceVec<usize>, Scalar<usize>)> {
-    // SAFETY: an expansion reads only the entries for the items counted.
-    let mut index = unsafe { DeviceVec::unwritten(gpu, IndexOffsets::entries(capacity))? };
-    let shape = index_shape(gpu, &cuts, capacity);
-    let len = Scalar::required(gpu, |len| {
-        gpu.launch(
-            shape,
-            IndexOffsets { cuts, index: (&mut index).into(), capacity: capacity.into(), tally: Tally::new(len) },
-        )
-    })?;
-    Ok((index, len))
+fn index(gpu: &Gpu, cuts: Cuts<'_>, entries: usize) -> Result<DeviceVec<usize>> {
+    // SAFETY: an expansion reads only the entries for the items that there are.
+    let mut index = unsafe { DeviceVec::unwritten(gpu, entries)? };
+    gpu.queue(Needs::default(), |batch| add_index(batch, cuts, index.slice_mut(..)))?;
+    Ok(index)
 }
 
-/// A thread for each offset and each entry, up to as many as run at once.
-fn index_shape(gpu: &Gpu, cuts: &Cuts<'_>, capacity: usize) -> Shape {
-    let useful = IndexOffsets::entries(capacity).max(cuts.segments().most()).div_ceil(256);
-    Shape::new(useful.min(8 * gpu.device().multiprocessors as usize) as u32, 256)
+#[inline]
+fn add_index(batch: &mut Batch<'_>, cuts: Cuts<'_>, index: SliceMut<'_, usize>) -> Result<()> {
+    batch.launch(batch.gpu().covering(index.length().most().max(cuts.segments().most())), IndexOffsets { cuts, index })
 }
 
 pub(super) fn decode<S: Source<Item: Item>>(
@@ -93,7 +81,7 @@ pub(super) fn decode<S: Source<Item: Item>>(
     }, else repeat_each(gpu, source, lengths, output, tally))
 }
 
-/// Scans the lengths into offsets, indexes those, and copies each item from its segment's place in the source.
+/// Scans the lengths into offsets, may index those, and copies each item from its segment's place in the source.
 fn repeat_each<S: Source<Item: Item>, L: Source<Item: Offset>>(
     gpu: &Gpu,
     source: S,
@@ -106,18 +94,18 @@ fn repeat_each<S: Source<Item: Item>, L: Source<Item: Offset>>(
         return Err(Error::LengthMismatch { left, right: runs });
     }
     let (sizes, room) = (lengths.map(Size), sink.length());
-    let entries = IndexOffsets::entries(room.most());
+    let entries = IndexOffsets::entries(room.most(), runs);
     let scan = gpu.plan_tiles::<_, i64>(&gpu.tables().scan, &sizes, Bounds::chain::<i64>().max_threads)?;
     let needs = Needs::control(Chain::<i64>::control_words(scan.tiles))
         .and::<i64>(runs + 1)
-        .and::<usize>(entries)
-        .and_count()
+        .and::<usize>(entries.unwrap_or(0))
         .and_count();
 
     // SAFETY: each kernel reads only what the one before it has written and counted.
     gpu.queue(needs, |batch| unsafe {
-        let (mut offsets, mut index) = (batch.temporary::<i64>(runs + 1), batch.temporary::<usize>(entries));
-        let ((offsets_tally, offsets_len), (items_tally, items_len)) = (batch.count(), batch.count());
+        let (mut offsets, mut index) =
+            (batch.temporary::<i64>(runs + 1), batch.temporary::<usize>(entries.unwrap_or(0)));
+        let (offsets_tally, offsets_len) = batch.count();
 
         let (kind, tiling) = (ScanKind::Offsets, scan.tiling(batch.control()));
         let (op, initial, total) = (Sum, 0.into(), Outcome::NONE);
@@ -127,10 +115,10 @@ fn repeat_each<S: Source<Item: Item>, L: Source<Item: Offset>>(
         )?;
 
         let cuts = Cuts::at(offsets.as_slice().take(offsets_len));
-        let shape = index_shape(gpu, &cuts, room.most());
-        batch.launch(shape, IndexOffsets { cuts, index: index.slice_mut(..), capacity: room, tally: items_tally })?;
-
-        let items = Expand::new(cuts, index.as_slice(), items_len.within(0, room.most()));
+        if entries.is_some() {
+            add_index(batch, cuts, index.slice_mut(..))?;
+        }
+        let items = Expand::new(cuts, entries.map(|_| index.as_slice()), room);
         add_copy(batch, items.repeating(source), sink, Some(tally))
     })
 }

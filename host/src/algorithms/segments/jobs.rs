@@ -1,39 +1,27 @@
-//! Plans and launches the kernels that take offsets or rows.
+//! Launches the kernels that take offsets or rows.
 
 use super::{
     MaybeElement, MaybeIndex,
+    plan::{self, Pace, Plan},
     sharing::{
         Combine, has_integers, is_range, is_standard_order, is_view, order_as, output_as, range_as, share, view_as,
     },
 };
 use crate::{
-    Argument, Error, Gpu, Initial, Item, Result, Shape, Sink, Source,
+    Argument, Error, Gpu, Initial, Item, Result, Sink, Source,
     algorithms::check_room,
-    block::Tile,
     gpu::bound,
     ops::{BinaryOp, Compare, Min, UnaryOp},
     source::{Enumerate, Map},
-    tuning::Bounds,
 };
 use alloc::format;
 use warpfold_kernels::{
     Extent,
-    arch::LANES,
     device::{
-        Control, Tally, Tiling,
-        segments::{Cuts, Finish, FirstBy, IndexIf, Path, SegmentedReduce, SegmentedScan, Stretches, Walk},
+        Tally,
+        segments::{Cuts, Finish, FirstBy, Folds, IndexIf, ReduceInTeams, SegmentedReduce, SegmentedScan},
     },
 };
-
-/// A lane of a team should have about this many items, or twice that if it only reads, and may have up to that many.
-const TEAM_ITEMS: usize = 8;
-const MOST_TEAM_ITEMS: usize = 64;
-
-/// Teams are quicker than a walk while each multiprocessor gets at most this many blocks of them.
-const TEAM_BLOCKS: usize = 8;
-
-/// Teams that only read stay quicker for this many times as many if each is a warp, and always if rows have padding.
-const WHOLE_WARP_WAVES: usize = 8;
 
 /// A reduction of each segment.
 pub(super) struct Fold<'a> {
@@ -69,24 +57,23 @@ impl Fold<'_> {
         }, else self.reduce(Map::new(Enumerate::new(source), IndexIf(predicate)), Initial::NONE, Min, output))
     }
 
-    fn reduce<S: Source<Item = T>, T: Item>(
+    fn reduce<S: Source<Item = T>, T: Item, Op: BinaryOp<T> + Argument>(
         self,
         source: S,
         initial: Initial<'_, T>,
-        op: impl BinaryOp<T> + Argument,
+        op: Op,
         sink: impl Sink<Item: Finish<T>>,
     ) -> Result<()> {
         let Self { gpu, cuts, tally } = self;
         check_room(count(&cuts, bound(&source)?)?.segments, &sink)?;
-        let (shape, words, stretches) = plan(gpu, &source, &cuts, true)?;
-        gpu.launch_with_control(shape, words, |control| SegmentedReduce {
-            source,
-            cuts,
-            sink,
-            op,
-            initial,
-            tally,
-            stretches: stretches(control),
+        let folds = Folds { source, cuts, sink, op, initial, tally };
+        if let Some((lanes, shape)) = plan::reducing_teams(gpu, &cuts, source.len(), Op::COMMUTATIVE) {
+            return gpu.launch(shape, ReduceInTeams { folds, lanes });
+        }
+        let plan = Plan::new(gpu, &source, &cuts, Pace::REDUCE)?;
+        gpu.launch_with_control(plan.shape, plan.words, |control| SegmentedReduce {
+            folds,
+            stretches: plan.stretches(control),
         })
     }
 }
@@ -120,52 +107,19 @@ impl Combine for Scan<'_> {
     ) -> Result<()> {
         let Self { gpu, cuts, tally } = self;
         check_room(count(&cuts, bound(&source)?)?.items, &sink)?;
-        let (shape, words, stretches) = plan(gpu, &source, &cuts, false)?;
-        gpu.launch_with_control(shape, words, |control| SegmentedScan {
+        let plan = Plan::new(gpu, &source, &cuts, Pace::SCAN)?;
+        let (team, shape) = plan::scanning_teams(gpu, &cuts, source.len()).unwrap_or((0, plan.shape));
+        gpu.launch_with_control(shape, plan.words, |control| SegmentedScan {
             source,
             cuts,
             sink,
             op,
             initial,
             tally,
-            stretches: stretches(control),
+            stretches: plan.stretches(control),
+            team,
         })
     }
-}
-
-/// Plans as if the path were a source, and then gives each block one long tile of it. Returns the control words too.
-fn plan<S: Source>(
-    gpu: &Gpu,
-    source: &S,
-    cuts: &Cuts<'_>,
-    only_reads: bool,
-) -> Result<(Shape, usize, impl FnOnce(Control) -> Stretches + use<S>)> {
-    let (items, max_threads) = (cuts.items(source.len()), Bounds::segments::<S::Item>().max_threads);
-    let len = Path::len(items, cuts.segments().most() + 1);
-    let plan = gpu.plan_marked_tiles::<S::Item>(&gpu.tables().segments, len, &Walk::<S>::shared_bytes, max_threads)?;
-    let fewest_blocks = len.div_ceil(Path::MAX_STRETCH * (plan.shape.threads / LANES) as usize) as u32;
-    let walk = Shape { blocks: plan.shape.blocks.max(fewest_blocks), ..plan.shape };
-    let (team, shape) = teams(gpu, cuts, items, only_reads).unwrap_or((0, walk));
-    let shortest = Tile::<S>::capacity(LANES, plan.rows);
-    Ok((shape, Walk::<S>::control_words(walk.blocks), move |control| Stretches {
-        tiling: Tiling { tiles: walk.blocks, lookahead: 0, ..plan.tiling(control) },
-        shortest,
-        team,
-    }))
-}
-
-/// The lanes for each segment and their launch, if no segment can be too long for that. A team writes item by item, so
-/// one that does more than read suits only a small input.
-#[inline(never)]
-fn teams(gpu: &Gpu, cuts: &Cuts<'_>, items: usize, only_reads: bool) -> Option<(u32, Shape)> {
-    let (longest, each) = (cuts.columns().unwrap_or(items), if only_reads { 2 * TEAM_ITEMS } else { TEAM_ITEMS });
-    let lanes = longest.div_ceil(each).min(LANES as usize).next_power_of_two();
-    let threads = gpu.tables().segments.0[0].threads.min(128) as usize;
-    let blocks = (cuts.segments().most() + 2).saturating_mul(lanes).div_ceil(threads);
-    let most_blocks = TEAM_BLOCKS * gpu.device().multiprocessors as usize;
-    let suits_rows = cuts.padding > 0 || (lanes == LANES as usize && blocks <= WHOLE_WARP_WAVES * most_blocks);
-    (longest <= MOST_TEAM_ITEMS * lanes && (blocks <= most_blocks || (only_reads && suits_rows)))
-        .then(|| (lanes as u32, Shape::new(blocks.min(most_blocks) as u32, threads as u32)))
 }
 
 /// How many segments and items there are, or at most.

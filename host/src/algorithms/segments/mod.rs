@@ -3,6 +3,7 @@
 mod by_key;
 mod expand;
 mod jobs;
+mod plan;
 mod segmented;
 
 pub use by_key::{IntoKeys, Keyed};

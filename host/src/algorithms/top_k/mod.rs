@@ -14,7 +14,7 @@ use warpfold_kernels::{
     device::{
         Tally,
         segments::Untyped,
-        sort::Judge,
+        sort::{Digits, Judge},
         top_k::{Contest, Layout, Podium},
     },
 };
@@ -186,18 +186,34 @@ impl<'a, S: Source<Item: RadixKey>> Job<'a, S> {
         check_room(places, &indices)?;
         let Self { source, layout, k, own_ks, order } = self;
         let (own_ks, indices) = (own_ks.map_or(Untyped::absent(0), Untyped::reading), Untyped::writing(&mut indices));
-        let (judge, faults) = (Judge::new(order.digits::<S::Item>()?), Faults::PENDING);
+        let digits = order.digits::<S::Item>()?;
+        let (judge, faults) = (Judge::new(digits), Faults::PENDING);
         if const { is_plain::<S>() } {
             // SAFETY: a key is laid out as its stored type, and the judge knows its sign.
             let (source, keys) = unsafe { (view_as::<<S::Item as RadixKey>::Stored, S>(&source), recast_mut(keys)) };
-            hold(gpu, Contest { source, layout, judge }, Podium { k, own_ks, keys, indices, no_index, tally, faults })
+            hold(
+                gpu,
+                Contest { source, layout, judge },
+                digits,
+                Podium { k, own_ks, keys, indices, no_index, tally, faults },
+            )
         } else {
-            hold(gpu, Contest { source, layout, judge }, Podium { k, own_ks, keys, indices, no_index, tally, faults })
+            hold(
+                gpu,
+                Contest { source, layout, judge },
+                digits,
+                Podium { k, own_ks, keys, indices, no_index, tally, faults },
+            )
         }
     }
 }
 
 /// Runs it on the narrowest scores that hold a key.
-fn hold<S: Source<Item: RadixKey>>(gpu: &Gpu, contest: Contest<S>, podium: Podium<'_, S::Item>) -> Result<()> {
-    with_score!(S::Item as B => tournament::hold::<S, B>(gpu, contest, podium))
+fn hold<S: Source<Item: RadixKey>>(
+    gpu: &Gpu,
+    contest: Contest<S>,
+    digits: Digits,
+    podium: Podium<'_, S::Item>,
+) -> Result<()> {
+    with_score!(S::Item as B => tournament::hold::<S, B>(gpu, contest, digits, podium))
 }

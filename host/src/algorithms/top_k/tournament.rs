@@ -12,7 +12,7 @@ use warpfold_kernels::{
     arch::{LANES, SCRATCH_BYTES},
     device::{
         Tally,
-        sort::{Judge, Score},
+        sort::{Digits, Judge, Score},
         top_k::{Contest, Delegate, Descend, Podium},
     },
     kernel::Kernel,
@@ -22,7 +22,7 @@ use warpfold_kernels::{
 const MOST_WINNERS: usize = 512;
 
 /// A level takes a block about as long as this many more slots do.
-const LEVEL_SLOTS: usize = 8192;
+const LEVEL_SLOTS: usize = 16384;
 
 /// Levels of delegates, and the most entries that a block meets on any.
 #[derive(Clone, Copy)]
@@ -55,6 +55,7 @@ impl Bracket {
 pub(super) fn hold<S: Source<Item: RadixKey>, B: Score>(
     gpu: &Gpu,
     contest: Contest<S>,
+    digits: Digits,
     podium: Podium<'_, S::Item>,
 ) -> Result<()> {
     let (layout, device) = (contest.layout, gpu.device());
@@ -74,7 +75,7 @@ pub(super) fn hold<S: Source<Item: RadixKey>, B: Score>(
     let Some(Bracket { group_log2, levels, slots }) =
         Bracket::choose(layout.columns, width, groups_log2::<S, B>(), most_slots)
     else {
-        return large::hold::<S, B>(gpu, contest, podium);
+        return large::hold::<S, B>(gpu, contest, digits, podium);
     };
     let level_len = |level: u32| layout.rows * (layout.columns >> (level * group_log2));
     let len = (1..=levels).map(level_len).sum();

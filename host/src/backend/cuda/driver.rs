@@ -1,7 +1,7 @@
 //! The driver calls that cannot go through `cust`. Its status enum dates from CUDA 11.4, so a newer code would be
 //! undefined behaviour, and any call on a context can return one. It also lacks pools and the compiler's log.
 
-use crate::{Error, Result};
+use crate::{Error, Result, Shape};
 use core::{
     ffi::{CStr, c_char, c_int, c_uint, c_void},
     ptr,
@@ -84,6 +84,42 @@ impl PoolProperties {
     /// Ordinary memory of one device.
     pub fn on(device: CUdevice) -> Self {
         Self { allocation_type: 1, handle_types: 0, location_type: 1, location: device, defaults: [0; 9] }
+    }
+}
+
+/// `CUlaunchConfig`, with room for one attribute.
+#[repr(C)]
+pub struct LaunchConfig {
+    blocks: [c_uint; 3],
+    threads: [c_uint; 3],
+    shared_bytes: c_uint,
+    stream: CUstream,
+    attribute: &'static LaunchAttribute,
+    attributes: c_uint,
+}
+
+/// `CUlaunchAttribute`.
+#[repr(C, align(8))]
+struct LaunchAttribute {
+    id: [c_int; 2],
+    value: [c_int; 16],
+}
+
+/// `CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION`, switched on.
+static STARTS_EARLY: LaunchAttribute =
+    LaunchAttribute { id: [6, 0], value: [1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0] };
+
+impl LaunchConfig {
+    /// A kernel that `starts_early` may do so before the last one's writes can be seen, and must wait for those itself.
+    pub fn new(shape: Shape, stream: CUstream, starts_early: bool) -> Self {
+        Self {
+            blocks: [shape.blocks, 1, 1],
+            threads: [shape.threads, 1, 1],
+            shared_bytes: shape.shared_bytes as c_uint,
+            stream,
+            attribute: &STARTS_EARLY,
+            attributes: starts_early.into(),
+        }
     }
 }
 
@@ -170,16 +206,9 @@ unsafe extern "C" {
         name: *const c_char,
     ) -> Status;
     pub fn cuFuncSetAttribute(function: CUfunction, attribute: c_int, value: c_int) -> Status;
-    pub fn cuLaunchKernel(
+    pub fn cuLaunchKernelEx(
+        config: *const LaunchConfig,
         function: CUfunction,
-        blocks_x: c_uint,
-        blocks_y: c_uint,
-        blocks_z: c_uint,
-        threads_x: c_uint,
-        threads_y: c_uint,
-        threads_z: c_uint,
-        shared_bytes: c_uint,
-        stream: CUstream,
         parameters: *const *const c_void,
         extra: *const *const c_void,
     ) -> Status;

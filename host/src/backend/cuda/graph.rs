@@ -78,7 +78,7 @@ unsafe fn add_node(
                 let mut parameters =
                     [launch.argument.as_ptr().cast_mut().cast(), (&raw const faults).cast_mut().cast()];
                 let launch = CUDA_KERNEL_NODE_PARAMS {
-                    func: cuda.function(launch)?,
+                    func: cuda.function(launch)?.0,
                     gridDimX: launch.shape.blocks,
                     gridDimY: 1,
                     gridDimZ: 1,

@@ -13,7 +13,7 @@ use beacon::Beacon;
 use context::Context;
 use core::{any::Any, ffi::c_void, ptr};
 use cust::sys::{CUfunction, CUstream};
-use driver::{Status, call};
+use driver::{LaunchConfig, Status, call};
 use event::CudaEvent;
 use graph::CudaGraph;
 use std::{
@@ -23,6 +23,9 @@ use std::{
     sync::{Arc, Weak},
 };
 
+/// A loaded kernel, and the build that it is from.
+type Function = (CUfunction, Arch);
+
 /// A stream in a device's primary context. Each call makes that context current on its thread.
 pub struct Cuda {
     device: Device,
@@ -31,7 +34,7 @@ pub struct Cuda {
     /// Whatever keeps the stream alive, if it is another library's.
     foreign_owner: Option<Box<dyn Any + Send + Sync>>,
     /// By the address and length of a kernel's name, so that a launch need not hash the name.
-    functions: Lock<BTreeMap<(usize, usize, Fingerprint), CUfunction>>,
+    functions: Lock<BTreeMap<(usize, usize, Fingerprint), Function>>,
     context: Arc<Context>,
 }
 
@@ -96,12 +99,13 @@ impl Cuda {
         self.context.bound(|| unsafe { call!(cuModuleUnload(context::compile(name, ptx)?)) })
     }
 
-    fn function(&self, launch: &Launch) -> Result<CUfunction> {
+    fn function(&self, launch: &Launch) -> Result<Function> {
         let identity = (launch.name.as_ptr().addr(), launch.name.len(), launch.fingerprint);
         if let Some(&function) = self.functions.lock().get(&identity) {
             return Ok(function);
         }
-        let function = self.context.function(launch.image(self.device.arch)?, self.device.arch)?;
+        let image = launch.image(self.device.arch)?;
+        let function = (self.context.function(image, self.device.arch)?, image.arch);
         self.functions.lock().insert(identity, function);
         Ok(function)
     }
@@ -172,22 +176,11 @@ unsafe impl Backend for Cuda {
                 Command::Set { start, bytes, value } => call!(cuMemsetD8Async(start.0, value, bytes, self.stream)),
                 Command::Copy { from, to, bytes } => call!(cuMemcpyAsync(to.0, from.0, bytes, self.stream)),
                 Command::Launch(ref launch) => {
-                    let (function, shape) = (self.function(launch)?, launch.shape);
+                    let (function, arch) = self.function(launch)?;
+                    // Only these builds wait for the kernel before them.
+                    let config = LaunchConfig::new(launch.shape, self.stream, arch >= Arch::Sm90);
                     let parameters = [launch.argument.as_ptr().cast(), (&raw const faults).cast()];
-                    let (shared_bytes, parameters) = (shape.shared_bytes as u32, parameters.as_ptr());
-                    call!(cuLaunchKernel(
-                        function,
-                        shape.blocks,
-                        1,
-                        1,
-                        shape.threads,
-                        1,
-                        1,
-                        shared_bytes,
-                        self.stream,
-                        parameters,
-                        ptr::null()
-                    ))
+                    call!(cuLaunchKernelEx(&config, function, parameters.as_ptr(), ptr::null()))
                 }
             }
         })

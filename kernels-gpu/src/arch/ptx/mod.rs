@@ -29,6 +29,14 @@ pub(crate) fn stamp<K: Kernel>() {
     }
 }
 
+/// Waits until the stream's last kernel has ended and its writes can be seen. The driver may then start this one while
+/// those are still on their way, which saves a microsecond or two.
+#[inline(always)]
+pub(crate) fn follow_last_kernel() {
+    // SAFETY: it only waits.
+    unsafe { asm!("/*sm_90*/griddepcontrol.wait;", options(nostack)) }
+}
+
 /// Ends the launch after a panic. First it stores the kernel's key where the host has asked for it.
 #[inline(always)]
 pub fn abort() -> ! {

@@ -7,8 +7,12 @@ use crate::{
     arch::{self, LANES},
     chunk::Chunk,
     ops::BinaryOp,
-    source::Source,
+    source::{Source, reading_len},
+    warp::Reader,
 };
+
+/// Rows of a long range that are read in one go.
+const PIECE_ROWS: u32 = 16;
 
 impl<S: Source<Item = T>, T: Copy> Tile<'_, S, T> {
     /// Items in a thread's run.
@@ -47,6 +51,34 @@ impl<S: Source<Item = T>, T: Copy> Tile<'_, S, T> {
             first += rows as u32 * LANES;
         }
         warp.barrier();
+    }
+
+    /// Combines `len` items of the source from `start` on, however many. Only if their order matters do they pass through
+    /// the part.
+    #[inline(always)]
+    pub(crate) fn reduce_range<Op: BinaryOp<T>>(&mut self, start: usize, len: u32, op: Op) -> Option<T> {
+        let (warp, mut total, mut done) = (self.block.warp(), None, 0);
+        let most = if Op::COMMUTATIVE { PIECE_ROWS * LANES * reading_len::<S>() as u32 } else { self.part_capacity() };
+        while done < len {
+            // Pieces after the first start on a whole row, so that their loads are aligned if the source is.
+            let first = start + done as usize;
+            let skew = first as u32 % LANES;
+            let piece = if len - done <= most { len - done } else { most - skew };
+            if const { Op::COMMUTATIVE } {
+                // SAFETY: the chunk length is the source's own.
+                let reader = unsafe { Reader::new(warp, self.source, None, first, piece, reading_len::<S>()) };
+                total = match const { size_of::<S::Fetched>() <= 16 && size_of::<T>() <= 8 && reading_len::<S>() <= 4 }
+                {
+                    true => reader.reduce_lane::<8>(total, op),
+                    false => reader.reduce_lane::<4>(total, op),
+                };
+            } else {
+                self.load_part(first, piece);
+                total = op.combine_present(total, warp.reduce_partial(self.reduce_run(op), op));
+            }
+            done += piece;
+        }
+        if const { Op::COMMUTATIVE } { warp.reduce_partial(total, op) } else { total }
     }
 
     /// The part's item at `offset`.

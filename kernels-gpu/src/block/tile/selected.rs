@@ -2,7 +2,7 @@
 
 use super::Tile;
 use crate::{
-    arch::{Address, LANES, SharedAddress},
+    arch::{self, Address, LANES, SharedAddress},
     chunk::Chunk,
     ops::Sum,
     source::{Source, moving_len},
@@ -84,13 +84,21 @@ impl<S: Source<Item: Verdict<T>>, T: Copy> Tile<'_, S, T> {
     fn load_kept(&mut self, start: usize, rejects: SharedAddress) -> (u32, u32) {
         let (reader, _) = self.stage(start.saturating_add(self.part_start() as usize), self.part_capacity());
         let read = core::mem::take(&mut self.len);
-        // As many rows at a time as one word can count, and registers can hold.
+        // As many rows at a time as one word can count, and registers can hold. Instructions limit narrow items.
         match const { (moving_len::<S, T>(), size_of::<S::Fetched>() + size_of::<T>()) } {
-            (16, _) | (_, 49..) => reader.for_each_batch_of::<1>(
+            (16, _) => reader.for_each_full_batch_of::<1>(
                 #[inline(always)]
                 |rows| self.append_kept(rows, rejects),
             ),
-            (8, _) | (_, 25..) => reader.for_each_batch_of::<2>(
+            (8, ..49) => reader.for_each_full_batch_of::<2>(
+                #[inline(always)]
+                |rows| self.append_kept(rows, rejects),
+            ),
+            (_, 49..) => reader.for_each_batch_of::<1>(
+                #[inline(always)]
+                |rows| self.append_kept(rows, rejects),
+            ),
+            (_, 25..) => reader.for_each_batch_of::<2>(
                 #[inline(always)]
                 |rows| self.append_kept(rows, rejects),
             ),
@@ -119,7 +127,8 @@ impl<S: Source<Item: Verdict<T>>, T: Copy> Tile<'_, S, T> {
             counts |= (keep >> (number * row.len)).count_ones() << (number * field_bits);
         }
 
-        let through = warp.inclusive_scan(counts, Sum);
+        // LLVM would otherwise hold on to each item's own verdict, and there are not so many predicate registers.
+        let (keep, through) = (arch::opaque(keep), warp.inclusive_scan(counts, Sum));
         let totals = warp.shuffle(through, LANES - 1);
         for (number, row) in rows.iter().enumerate() {
             let field = |word: u32| word >> (number * field_bits) & u32::MAX >> (32 - field_bits);

@@ -6,13 +6,14 @@ use crate::{
     Argument, Fault, Faults, Item,
     arch::Address,
     block::{Block, Tile},
+    chunk::Chunk,
     device::{Chain, Initial, Tally, Tiling, look_back::Tiled},
     kernel::Kernel,
     ops::BinaryOp,
     sink::Sink,
     source::{Source, Stage, Take},
     tuning::Bounds,
-    warp::{Marks, Warp},
+    warp::{Marked, Marks, Warp},
 };
 
 /// Scans the items of each run of equal keys. It writes either those running totals, or each run's first key and total.
@@ -94,17 +95,15 @@ unsafe impl<Y: Keys, S: Source<Item: Item>, K: Sink<Item = S::Item>, Op: BinaryO
                         len,
                         counts,
                         list,
+                        if size_of::<S::Item>() <= 8 { 4 } else { 1 },
                         #[inline(always)]
-                        |rank, offset| {
-                            if rank < room {
-                                keys.copy(
-                                    stage,
-                                    offset,
-                                    first_keys.address(runs_before).plus((rank * first_keys.item_bytes) as usize),
-                                );
-                            }
-                            if offset > 0 {
-                                sink.set(block, runs_before + rank as usize - 1, tile.get(offset - 1));
+                        |batch| {
+                            keys.copy(stage, batch, first_keys.address(runs_before), room);
+                            for &Marked { exists, rank, offset } in batch {
+                                let index = runs_before + rank as usize;
+                                if exists & (offset > 0) & (index <= sink.len()) {
+                                    sink.write(index - 1, Chunk::of(tile.get(offset - 1)), 1);
+                                }
                             }
                         },
                     );

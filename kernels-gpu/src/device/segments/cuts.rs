@@ -104,13 +104,49 @@ impl<'a> Cuts<'a> {
     #[inline(always)]
     pub(in crate::device) unsafe fn get(&self, cut: usize) -> usize {
         // SAFETY: the caller's promise.
+        unsafe { self.get_all([cut])[0] }
+    }
+
+    /// The same for several, whose loads are under way together.
+    ///
+    /// # Safety
+    /// As for `get`.
+    #[inline(always)]
+    pub(super) unsafe fn get_all<const N: usize>(&self, cuts: [usize; N]) -> [usize; N] {
+        // SAFETY: the caller's promise.
         unsafe {
             match self.offsets.item_bytes {
-                4 => chunk::read::<u32>(self.offsets.address(cut)) as usize,
-                8 => chunk::read(self.offsets.address(cut)),
-                _ => cut * self.columns,
+                4 => cuts.map(|cut| chunk::read::<u32>(self.offsets.address(cut)) as usize),
+                8 => cuts.map(|cut| chunk::read(self.offsets.address(cut))),
+                _ => cuts.map(|cut| cut * self.columns),
             }
         }
+    }
+
+    /// For each of `N` items from `item` on, the last segment of `first..=last` that starts at or before it, or else
+    /// the first. The searches keep step, so that their loads are under way together.
+    ///
+    /// They read only each offset's low word, so those after the first should lie within 2<sup>31</sup> of the items.
+    ///
+    /// # Safety
+    /// Runs in a kernel, the cuts are at offsets, and those segments exist.
+    #[inline(always)]
+    pub(super) unsafe fn segments_of<const N: usize>(&self, item: usize, first: usize, last: usize) -> [usize; N] {
+        let (shift, mut left) = (self.offsets.item_bytes / 8 + 2, last.saturating_sub(first));
+        let mut found = [self.offsets.address(first); N];
+        while left > 0 {
+            arch::keep_loop_rolled();
+            let probes = found.map(|found| found.plus((left - left / 2) << shift));
+            // SAFETY: the steps add up to no more than there are segments after the first.
+            let starts = probes.map(|probe| unsafe { chunk::read::<i32>(probe) });
+            for index in 0..N {
+                if starts[index].wrapping_sub(item as i32) <= index as i32 {
+                    found[index] = probes[index];
+                }
+            }
+            left /= 2;
+        }
+        found.map(|found| (found.0.addr() - self.offsets.address(0).0.addr()) >> shift)
     }
 
     /// How far past `item` each of the cuts `first + steps` lies. One that is before it, or far past it, gives
@@ -149,17 +185,33 @@ impl<'a> Cuts<'a> {
 
     /// The items of `0..len` between `cut`, which may be one past the last, and the cut before it.
     #[inline(always)]
-    pub(in crate::device) fn before(&self, _block: Block<'_>, cut: usize, len: usize) -> Range<usize> {
-        // SAFETY: those that it reads exist, and a `Block` exists only in a kernel.
-        let at = |cut: usize, otherwise| if cut < self.len() { unsafe { self.get(cut) }.min(len) } else { otherwise };
-        at(cut.wrapping_sub(1), 0)..at(cut, len)
+    pub(in crate::device) fn before(&self, block: Block<'_>, cut: usize, len: usize) -> Range<usize> {
+        self.spanned(block, cut..cut + 1, len)
+    }
+
+    /// The same for several cuts: from the one before their first to their last.
+    #[inline(always)]
+    pub(super) fn spanned(&self, _block: Block<'_>, cuts: Range<usize>, len: usize) -> Range<usize> {
+        let nexts = [cuts.start, cuts.end];
+        // SAFETY: the cuts exist, and a `Block` exists only in a kernel.
+        let read = if self.len() > 0 {
+            unsafe { self.get_all(nexts.map(|next| next.min(self.len()).max(1) - 1)) }
+        } else {
+            [0; 2]
+        };
+        let [start, end] = [0, 1].map(|side| match nexts[side] {
+            0 => 0,
+            next if next > self.len() => len,
+            _ => read[side],
+        });
+        start.min(len)..end.min(len)
     }
 
     /// The items between the first cut and the last, within `..len`.
     #[inline(always)]
     pub(super) fn covered(&self, len: usize) -> Range<usize> {
         // SAFETY: only kernels call this, and both cuts exist.
-        let (first, last) = if self.len() > 0 { unsafe { (self.get(0), self.get(self.len() - 1)) } } else { (0, 0) };
+        let [first, last] = if self.len() > 0 { unsafe { self.get_all([0, self.len() - 1]) } } else { [0, 0] };
         first.min(last).min(len)..last.min(len)
     }
 
@@ -195,7 +247,7 @@ impl<'a> Cuts<'a> {
         while fault.is_none() && index < range.end.min(self.len()) {
             arch::keep_loop_rolled();
             // SAFETY: both cuts exist, and a `Block` exists only in a kernel.
-            let (previous, offset) = unsafe { (self.get(index.saturating_sub(1)), self.get(index)) };
+            let [previous, offset] = unsafe { self.get_all([index.saturating_sub(1), index]) };
             let limit = len.min(self.greatest);
             if previous.max(offset) > limit {
                 let (index, offset) =

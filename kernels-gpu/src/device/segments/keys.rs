@@ -8,7 +8,7 @@ use crate::{
     chunk,
     ops::{Compare, StartsRun},
     source::{Neighbours, Slice, Source, Stage, stage_bytes},
-    warp::{Marks, Warp},
+    warp::{Marked, Marks, Warp},
 };
 
 /// Keys that a warp can stage in shared memory. The whole warp calls each method alike, but for `copy`.
@@ -47,11 +47,11 @@ pub unsafe trait Keys: Argument + Copy {
     /// They have been staged.
     unsafe fn heads<'k>(&self, warp: Warp<'k>, stage: Stage, len: u32) -> Marks<'k>;
 
-    /// Writes the stage's key at `offset`.
+    /// Writes some marked keys of the stage, each at its rank from `to` on, if that is below `room`.
     ///
     /// # Safety
-    /// It has been staged, and `to` is a place for a key that no other thread uses.
-    unsafe fn copy(&self, stage: Stage, offset: u32, to: Global);
+    /// They have been staged, and those are places for keys that no other thread uses.
+    unsafe fn copy(&self, stage: Stage, batch: &[Marked], to: Global, room: u32);
 }
 
 /// Any source as keys, under any equality.
@@ -118,11 +118,16 @@ unsafe impl<S: Source, E: Compare<S::Item> + Argument> Keys for KeysBy<S, E> {
     }
 
     #[inline(always)]
-    unsafe fn copy(&self, stage: Stage, offset: u32, to: Global) {
-        // SAFETY: the caller's promise.
-        unsafe {
-            let [(_, fetched)] = self.run_starts().fetch(Some(stage), stage.start, [offset], 1);
-            chunk::write(to, self.source.item(&fetched, stage.start + offset as usize, 0));
+    unsafe fn copy(&self, stage: Stage, batch: &[Marked], to: Global, room: u32) {
+        for &Marked { exists, rank, offset } in batch {
+            if exists & (rank < room) {
+                // SAFETY: the caller's promise.
+                unsafe {
+                    let [(_, fetched)] = self.run_starts().fetch(Some(stage), stage.start, [offset], 1);
+                    let key = self.source.item(&fetched, stage.start + offset as usize, 0);
+                    chunk::write(to.plus(rank as usize * size_of::<S::Item>()), key);
+                }
+            }
         }
     }
 }
@@ -234,16 +239,23 @@ unsafe impl Keys for PrimitiveKeys<'_> {
     }
 
     #[inline(always)]
-    unsafe fn copy(&self, stage: Stage, offset: u32, to: Global) {
-        let from = self.first_staged(stage).plus((offset * self.keys.item_bytes) as usize);
-        // SAFETY: the caller's promise.
-        unsafe {
-            match self.keys.item_bytes {
-                4 => to.store(4, from.load(4)),
-                8 => to.store(8, from.load(8)),
-                2 => to.store(2, from.load(2)),
-                _ => to.store(1, from.load(1)),
+    unsafe fn copy(&self, stage: Stage, batch: &[Marked], to: Global, room: u32) {
+        let from = self.first_staged(stage);
+        let copy = |bytes: usize| {
+            for &Marked { exists, rank, offset } in batch {
+                if exists & (rank < room) {
+                    // SAFETY: the caller's promise.
+                    unsafe {
+                        to.plus(rank as usize * bytes).store(bytes, from.plus(offset as usize * bytes).load(bytes))
+                    };
+                }
             }
+        };
+        match self.keys.item_bytes {
+            4 => copy(4),
+            8 => copy(8),
+            2 => copy(2),
+            _ => copy(1),
         }
     }
 }

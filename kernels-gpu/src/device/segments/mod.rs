@@ -1,13 +1,14 @@
 //! Kernels over segments: those between offsets, the rows of a matrix, and runs of equal keys.
 //!
-//! No thread, warp or block is given a segment. Each takes an equal share of the work, wherever that starts and ends,
-//! so no shape of segments is slow. A segment that crosses shares gets its earlier total from a
-//! [`Chain`](super::Chain).
+//! Each warp takes an equal share of the work, wherever that starts and ends, so no shape of segments is slow. A
+//! segment that crosses shares gets its earlier total from a [`Chain`](super::Chain). Whole segments go to teams of
+//! lanes, or are dealt to blocks, only where that is known to be even.
 
 mod bits;
 mod by_key;
 mod carry;
 mod cuts;
+mod deal;
 mod expand;
 mod finish;
 mod flags;
@@ -24,11 +25,12 @@ pub use bits::{Bits, Flipped, Span};
 pub use by_key::ByKey;
 pub use carry::Carry;
 pub use cuts::Cuts;
+pub use deal::Deal;
 pub use expand::{Expand, IndexOffsets, Size};
 pub use finish::{Finish, FirstBy, IndexIf, MaybeElement, MaybeIndex};
 pub use keys::{Keys, KeysBy, PrimitiveKey, PrimitiveKeys};
 pub use path::Path;
-pub use reduce::SegmentedReduce;
+pub use reduce::{Folds, ReduceInTeams, SegmentedReduce};
 pub use scan::SegmentedScan;
 pub use untyped::Untyped;
 pub use walk::{Stretches, Walk};

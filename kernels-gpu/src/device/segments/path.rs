@@ -60,7 +60,7 @@ impl<'a> Path<'a> {
             shift -= LANES.ilog2();
             let counts = points.map(|point| point.cut + ((warp.lane() as usize + 1) << shift));
             // SAFETY: there are cuts, and those probed are among them.
-            let items = counts.map(|count| unsafe { self.cuts.get(count.min(self.cuts.len()) - 1) });
+            let items = unsafe { self.cuts.get_all(counts.map(|count| count.min(self.cuts.len()) - 1)) };
             for end in 0..2 {
                 let item = items[end].min(self.items.end).max(self.items.start);
                 let exists = counts[end] <= self.cuts.len();

@@ -16,7 +16,7 @@ unsafe impl Source for Places {
     type Item = usize;
     type Fetched = usize;
     /// Neighbouring lanes then gather neighbouring items.
-    const FOOTPRINT: Footprint = Footprint::SINGLY;
+    const FOOTPRINT: Footprint = Footprint::computed(1);
 
     #[inline(always)]
     fn len(&self) -> usize {

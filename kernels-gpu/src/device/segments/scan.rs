@@ -1,7 +1,7 @@
-use super::{Cuts, Path, Stretches, Walk, carry::Runs, teams::Share};
+use super::{Cuts, Path, Stretches, Walk, carry::Runs, deal::Hand, teams::Share};
 use crate::{
     Argument, Item,
-    block::Block,
+    block::{Block, Tile},
     device::{Chain, Initial, Tally},
     kernel::Kernel,
     ops::BinaryOp,
@@ -22,6 +22,9 @@ pub struct SegmentedScan<'a, S: Source, K, Op> {
     pub initial: Initial<'a, S::Item>,
     pub tally: Tally<'a>,
     pub stretches: Stretches,
+    /// If not 0, each segment simply gets this many lanes: a power of two, up to a warp. The launch then needs no
+    /// other memory.
+    pub team: u32,
 }
 
 // SAFETY: a warp's lanes walk together, and all reach the block's collectives. Stretches overlap only among bad
@@ -35,8 +38,11 @@ unsafe impl<S: Source<Item: Item>, K: Sink<Item = S::Item>, Op: BinaryOp<S::Item
     #[inline(always)]
     fn run(&self, block: Block<'_>) {
         let (cuts, initial, op) = (self.cuts.fitting(block, self.source.len()), self.initial.get(block), self.op);
-        match self.stretches.team {
-            0 => self.walk(block, cuts, initial),
+        match self.team {
+            0 => match Hand::dealt(block, &self.source, cuts, 0..cuts.len() + 1, self.stretches.deal) {
+                Some(hand) => self.play(block, hand, initial),
+                None => self.walk(block, cuts, initial),
+            },
             lanes => Share::for_each_of(
                 block,
                 &self.source,
@@ -68,6 +74,26 @@ unsafe impl<S: Source<Item: Item>, K: Sink<Item = S::Item>, Op: BinaryOp<S::Item
 }
 
 impl<S: Source<Item: Item>, K: Sink<Item = S::Item>, Op: BinaryOp<S::Item>> SegmentedScan<'_, S, K, Op> {
+    #[inline(always)]
+    fn play(&self, block: Block<'_>, hand: Hand<'_, S>, initial: Option<S::Item>) {
+        // SAFETY: the host has sized the shared memory.
+        let mut tile = unsafe { Tile::new(block, &self.source, 0, self.stretches.deal.rows) };
+        hand.for_each(
+            #[inline(always)]
+            |cut, mut items| {
+                let (op, mut open) = (self.op, None);
+                while !items.is_empty() {
+                    let (start, len) = hand.part(items.clone(), block.warp().index(), tile.part_capacity());
+                    tile.load_part(hand.cuts.place(cut, start), len);
+                    let runs = block.scan_partial(tile.reduce_run(op), op);
+                    tile.scan_run(0, op.combine_present(open, runs.exclusive), initial, op);
+                    tile.store(&self.sink, start);
+                    (open, items.start) = (op.combine_present(open, runs.total), items.start + tile.full_len());
+                }
+            },
+        );
+    }
+
     #[inline(always)]
     fn walk(&self, block: Block<'_>, cuts: Cuts<'_>, initial: Option<S::Item>) {
         let (source, op, plan, len) = (&self.source, self.op, self.stretches, cuts.items(self.source.len()));

@@ -1,6 +1,6 @@
-//! A few lanes for each segment, which is the quickest way through an input so small that no segment can be long.
+//! A few lanes for each segment, which is the quickest way where none can be long: in short rows, or a small input.
 //!
-//! Each lane folds consecutive items straight from memory. No search comes before that, and no block waits for another.
+//! Each lane folds its items straight from memory. No search comes before that, and no block waits for another.
 
 use super::{Cuts, carry::Present};
 use crate::{
@@ -15,12 +15,14 @@ use core::ops::Range;
 pub(super) struct Share<'k, S> {
     block: Block<'k>,
     source: &'k S,
-    /// This lane's number in its team.
+    /// The team's size, and this lane's number in it.
+    lanes: u32,
     rank: u32,
     pub cut: usize,
-    /// Its items, and where the first lies in the source.
-    pub items: Range<usize>,
+    /// The segment's first item, where that lies in the source, and its length.
+    start: usize,
     place: usize,
+    len: u32,
 }
 
 impl<'k, S: Source> Share<'k, S> {
@@ -37,27 +39,21 @@ impl<'k, S: Source> Share<'k, S> {
         let mut first = block.index() as usize * block.threads() as usize;
         while first < (cuts.len() + 1) * lanes as usize {
             arch::keep_loop_rolled();
-            visit(Self::new(
-                block,
-                source,
-                cuts,
-                (first + block.thread() as usize) >> lanes.trailing_zeros(),
-                lanes,
-                takes_all,
-            ));
-            first += block.blocks() as usize * block.threads() as usize;
+            // Team 0 gets segment 0, so that a warp's rows and results are aligned. Cut 0 comes after all others.
+            let team = (first + block.thread() as usize) >> lanes.trailing_zeros();
+            visit(Self::new(block, source, cuts, if team == cuts.len() { 0 } else { team + 1 }, lanes, takes_all));
+            first += block.global_threads();
         }
     }
 
     /// `lanes` is a power of two. Items outside the first and the last cut get one only if `takes_all`.
     #[inline(always)]
     fn new(block: Block<'k>, source: &'k S, cuts: &Cuts<'_>, cut: usize, lanes: u32, takes_all: bool) -> Self {
-        let shift = lanes.trailing_zeros();
         let (rank, len) = (block.thread() & (lanes - 1), cuts.items(source.len()));
         let (mut start, mut end) = (0, 0);
         if cut < cuts.len() {
             // SAFETY: both cuts exist.
-            (start, end) = unsafe { (cuts.get(cut.saturating_sub(1)), cuts.get(cut)) };
+            [start, end] = unsafe { cuts.get_all([cut.saturating_sub(1), cut]) };
             if start > end || end > len || cuts.may_be_negative(end) {
                 cuts.check(block, len, cut..cut + 1, 1);
             }
@@ -70,82 +66,107 @@ impl<'k, S: Source> Share<'k, S> {
         if lanes == LANES {
             source.prefetch(block.warp(), cuts.place(cut, start), (end - start) as u32);
         }
-        let each = ((end - start + lanes as usize - 1) >> shift).next_multiple_of(reading_len::<S>());
-        let first = end.min(start + rank as usize * each);
-        Self { block, source, rank, cut, items: first..end.min(first + each), place: cuts.place(cut, first) }
+        Self { block, source, lanes, rank, cut, start, place: cuts.place(cut, start), len: (end - start) as u32 }
     }
 
-    /// Combines the team's items up to and including this lane's.
+    /// In the team's last lane, combines all its items.
     #[inline(always)]
-    pub fn scan(&self, op: impl BinaryOp<S::Item>) -> Option<S::Item> {
-        let mut total = None;
-        let (len, chunk_len) = (self.items.len() as u32, reading_len::<S>() as u32);
-        let whole =
-            if const { reading_len::<S>() > 1 && size_of::<S::Fetched>() <= 16 } { len - len % chunk_len } else { 0 };
-        self.in_batches::<4>(0..whole, reading_len::<S>(), &mut |_, item| total = Some(op.append(total, item)));
-        self.for_each_from(
-            whole,
-            #[inline(always)]
-            |_, item| total = Some(op.append(total, item)),
-        );
-        self.block.warp().segmented_scan(total, self.rank == 0, Present(op))
+    pub fn reduce<Op: BinaryOp<S::Item>>(&self, op: Op) -> Option<S::Item> {
+        // In any order the lanes can take chunks in turns, so that their loads coalesce.
+        self.scan(
+            if Op::COMMUTATIVE { self.fold(0..self.len, self.rank, self.lanes, op) } else { self.fold_run(op) },
+            op,
+        )
     }
 
     /// Combines the team's items before this lane's.
     #[inline(always)]
     pub fn before(&self, op: impl BinaryOp<S::Item>) -> Option<S::Item> {
         let warp = self.block.warp();
-        warp.shuffle(self.scan(op), warp.lane() + LANES - 1).filter(|_| self.rank > 0)
+        warp.shuffle(self.scan(self.fold_run(op), op), warp.lane() + LANES - 1).filter(|_| self.rank > 0)
     }
 
     #[inline(always)]
-    pub fn is_last(&self, lanes: u32) -> bool {
-        self.rank == lanes - 1
+    pub fn is_last(&self) -> bool {
+        self.rank == self.lanes - 1
     }
 
-    /// Shows `visit` this lane's items in order, each with its index.
+    /// Shows `visit` this lane's run in order, each item with its index.
     #[inline(always)]
-    pub fn for_each(&self, visit: impl FnMut(usize, S::Item)) {
-        self.for_each_from(0, visit);
+    pub fn for_each(&self, mut visit: impl FnMut(usize, S::Item)) {
+        self.singly(self.run(), 1, &mut visit);
+    }
+
+    /// This lane's consecutive items of the segment, if all get equally many chunks.
+    #[inline(always)]
+    fn run(&self) -> Range<u32> {
+        let each =
+            ((self.len + self.lanes - 1) >> self.lanes.trailing_zeros()).next_multiple_of(reading_len::<S>() as u32);
+        self.len.min(self.rank * each)..self.len.min((self.rank + 1) * each)
     }
 
     #[inline(always)]
-    fn for_each_from(&self, first: u32, mut visit: impl FnMut(usize, S::Item)) {
+    fn fold_run(&self, op: impl BinaryOp<S::Item>) -> Option<S::Item> {
+        self.fold(self.run(), 0, 1, op)
+    }
+
+    /// Combines every `step`th chunk of some items, from chunk `first` on, and likewise the items that are left over.
+    #[inline(always)]
+    fn fold(&self, items: Range<u32>, first: u32, step: u32, op: impl BinaryOp<S::Item>) -> Option<S::Item> {
+        let (mut total, mut whole, chunk_len) = (None, items.start, reading_len::<S>() as u32);
+        let append = &mut |_, item| total = Some(op.append(total, item));
+        if const { reading_len::<S>() > 1 && size_of::<S::Fetched>() <= 16 } {
+            whole = items.end - (items.end - items.start) % chunk_len;
+            self.in_batches::<4>(items.start + first * chunk_len..whole, step, reading_len::<S>(), append);
+        }
+        self.singly(whole + first..items.end, step, append);
+        total
+    }
+
+    /// Combines the totals of the team's lanes up to and including this one.
+    #[inline(always)]
+    fn scan(&self, total: Option<S::Item>, op: impl BinaryOp<S::Item>) -> Option<S::Item> {
+        if self.lanes == 1 { total } else { self.block.warp().segmented_scan(total, self.rank == 0, Present(op)) }
+    }
+
+    #[inline(always)]
+    fn singly(&self, items: Range<u32>, step: u32, visit: &mut impl FnMut(usize, S::Item)) {
         if const { size_of::<S::Fetched>() <= 16 } {
-            self.in_batches::<4>(first..self.items.len() as u32, 1, &mut visit)
+            self.in_batches::<4>(items, step, 1, visit)
         } else {
-            self.in_batches::<1>(first..self.items.len() as u32, 1, &mut visit)
+            self.in_batches::<1>(items, step, 1, visit)
         }
     }
 
-    /// Goes through whole chunks of `len` items, with the loads of `N` under way together.
+    /// Goes through every `step`th chunk of `len` items, with the loads of `N` under way together.
     #[inline(always)]
     fn in_batches<const N: usize>(
         &self,
         Range { mut start, end }: Range<u32>,
+        step: u32,
         len: usize,
         visit: &mut impl FnMut(usize, S::Item),
     ) {
         while start < end {
             arch::keep_loop_rolled();
-            let offsets: [u32; N] = core::array::from_fn(|step| start + (step * len) as u32);
+            let offsets: [u32; N] = core::array::from_fn(|turn| start + (turn * len) as u32 * step);
             // SAFETY: the items exist.
             unsafe {
                 let fetched =
                     self.source.fetch(None, self.place, offsets.map(|offset| offset.min(end - len as u32)), len);
-                for step in 0..N {
-                    let offset = offsets[step] as usize;
-                    if offsets[step] < end {
+                for turn in 0..N {
+                    let offset = offsets[turn] as usize;
+                    if offsets[turn] < end {
                         for index in 0..len {
                             visit(
-                                self.items.start + offset + index,
-                                self.source.item(&fetched[step], self.place + offset, index),
+                                self.start + offset + index,
+                                self.source.item(&fetched[turn], self.place + offset, index),
                             );
                         }
                     }
                 }
             }
-            start += (N * len) as u32;
+            start += (N * len) as u32 * step;
         }
     }
 }

@@ -1,6 +1,7 @@
 use crate::{
     Access, Argument, Buffer, Faults, Fingerprint, Item, Length, Place,
     arch::{self, Address, Global},
+    block::Block,
     chunk,
     sink::SliceMut,
     source::Slice,
@@ -91,8 +92,8 @@ unsafe impl Argument for Untyped<'_> {
     }
 
     #[inline(always)]
-    unsafe fn arrive(&mut self, faults: Faults) {
+    unsafe fn arrive(&mut self, block: Block<'_>, faults: Faults) {
         // SAFETY: the caller's promise.
-        unsafe { self.len.arrive(faults) }
+        unsafe { self.len.arrive(block, faults) }
     }
 }

@@ -4,7 +4,7 @@
 //! leaves every segment's total in its last item. A long segment needs none of that, and is simply reduced.
 
 use super::{
-    Cuts, Path,
+    Cuts, Deal, Path,
     carry::{Carry, Join, Present, across_tiles},
     flags::Flags,
     path::Point,
@@ -15,8 +15,7 @@ use crate::{
     block::{Block, Tile},
     device::{Chain, Tiling, look_back::Turn},
     ops::BinaryOp,
-    source::{Source, reading_len},
-    warp::Reader,
+    source::Source,
 };
 use core::{array, ops::Range};
 
@@ -27,9 +26,6 @@ const CUT_BATCH: u32 = CUT_ROWS as u32 * LANES;
 /// A step ends after this many cuts, so that their offsets are still in the cache when their totals are written.
 const STEP_CUTS: u32 = 2048;
 
-/// Rows of a long segment that are read in one go.
-const PIECE_ROWS: u32 = 16;
-
 /// How a launch is shared among its warps.
 #[derive(Argument, Clone, Copy)]
 pub struct Stretches {
@@ -38,9 +34,8 @@ pub struct Stretches {
     pub tiling: Tiling,
     /// The shortest stretch that is worth a warp, at least 1.
     pub shortest: u32,
-    /// If not 0, each segment simply gets this many lanes: a power of two, up to a warp. The launch then needs no
-    /// other memory.
-    pub team: u32,
+    /// What to try before a walk.
+    pub deal: Deal,
 }
 
 /// A warp's place on the path. Its items and cuts count from the start of the stretch.
@@ -208,22 +203,10 @@ impl<'k, S: Source> Walk<'k, S> {
     /// Passes and combines the items up to `end`, among which there is no cut.
     #[inline(always)]
     pub(super) fn reduce_to<Op: BinaryOp<S::Item>>(&mut self, end: u32, op: Op) -> Option<S::Item> {
-        let (warp, mut total) = (self.block.warp(), None);
-        let piece =
-            if Op::COMMUTATIVE { PIECE_ROWS * LANES * reading_len::<S>() as u32 } else { self.tile.part_capacity() };
-        while self.items_left.start < end {
-            let (start, len) = (self.cuts.place(self.next().cut, self.next().item), self.next_len(end, piece));
-            self.items_left.start += len;
-            if const { Op::COMMUTATIVE } {
-                // SAFETY: the chunk length is the source's own.
-                let reader = unsafe { Reader::new(warp, self.source, None, start, len, reading_len::<S>()) };
-                total = reader.reduce_lane(total, op);
-            } else {
-                self.tile.load_part(start, len);
-                total = op.combine_present(total, warp.reduce_partial(self.tile.reduce_run(op), op));
-            }
-        }
-        if const { Op::COMMUTATIVE } { warp.reduce_partial(total, op) } else { total }
+        let (start, len) =
+            (self.cuts.place(self.next().cut, self.next().item), end.saturating_sub(self.items_left.start));
+        self.items_left.start += len;
+        self.tile.reduce_range(start, len, op)
     }
 
     /// Before the walk, combines the items after the stretch's last cut.

@@ -1,15 +1,19 @@
 //! The steps between the radix sorts that take the place of one block, when k is too large for it.
 
-use super::{Contest, Podium, Score, field::Field};
+use super::{Contest, Podium, Score, field::Field, select::is_better};
 use crate::{
     Argument,
     block::Block,
     device::Tally,
     kernel::Kernel,
-    ops::RadixKey,
+    ops::{RadixKey, UnaryOp},
     sink::{Sink, SliceMut},
     source::{Slice, Source},
 };
+use core::array;
+
+/// Keys whose loads are under way together.
+const BATCH: usize = 4;
 
 /// Writes the scores of each row's field.
 #[derive(Argument)]
@@ -32,19 +36,57 @@ unsafe impl<S: Source<Item: RadixKey>, B: Score> Kernel for Enlist<'_, S, B> {
         let layout = contest.live_layout();
         let field = Field::new(layout.columns, *group_log2 == 0, Source::len(groups), *group_log2);
         let len = contest.layout.rows * field.len;
-        for place in each_of(block, len) {
-            let row = if layout.is_whole { 0 } else { place / field.len.max(1) };
-            // SAFETY: the groups are the source's, and so is the row. Rows that do not fit are for the podium to
-            // report.
-            let key = (row < layout.rows).then(|| unsafe {
-                contest.key(row, field.column(place - row * field.len, |winner| groups.load(winner) as usize))
-            });
-            self.scores.set(block, place, key.map_or(B::zero(), |key| contest.judge.score(key)));
+        // Rows that do not fit are for the podium to report.
+        let (live, step) = (layout.rows * field.len, block.global_threads());
+        for first in (block.global_thread()..len).step_by(BATCH * step.max(1)) {
+            let mut scores = [B::zero(); BATCH];
+            if first < live {
+                // Past the end it reads its first key again, so that no branch comes between the loads.
+                let places: [_; BATCH] =
+                    array::from_fn(|turn| Some(first + turn * step).filter(|&place| place < live).unwrap_or(first));
+                let rows = places.map(|place| if layout.is_whole { 0 } else { place / field.len.max(1) });
+                // SAFETY: the groups are the source's, and so is each row.
+                unsafe {
+                    let columns: [_; BATCH] = array::from_fn(|turn| {
+                        field.column(places[turn] - rows[turn] * field.len, |winner| groups.load(winner) as usize)
+                    });
+                    let keys: [_; BATCH] = array::from_fn(|turn| contest.key(rows[turn], columns[turn]));
+                    scores = keys.map(|key| contest.judge.score(key));
+                }
+            }
+            for turn in 0..BATCH {
+                if first + turn * step < len {
+                    self.scores.set(block, first + turn * step, scores[turn]);
+                }
+            }
         }
         if block.global_thread() == 0 {
             // SAFETY: only this thread comes here.
             unsafe { self.tally.set(len, Sink::len(&self.scores)) };
         }
+    }
+}
+
+/// Keeps a slot and its score unless they are worse than the bar.
+#[derive(Argument, Clone, Copy)]
+pub struct Qualifies<'a, B> {
+    /// The k-th best delegate's score, if there are so many.
+    pub bar: Slice<'a, B>,
+    /// The last slot that qualifies by a tie. Without one, all do.
+    pub last: Slice<'a, u32>,
+}
+
+impl<B: Score> UnaryOp<(usize, B)> for Qualifies<'_, B> {
+    type Output = Option<(B, u32)>;
+
+    #[inline(always)]
+    fn apply(&self, (slot, score): (usize, B)) -> Option<(B, u32)> {
+        // SAFETY: each exists, and only kernels apply it.
+        let bar = unsafe {
+            let last = if Source::len(&self.last) > 0 { self.last.load(0) } else { u32::MAX };
+            (if Source::len(&self.bar) > 0 { self.bar.load(0) } else { B::max_value() }, last)
+        };
+        Some((score, slot as u32)).filter(|&entry| !is_better(bar, entry))
     }
 }
 
@@ -71,7 +113,7 @@ unsafe impl<S: Source<Item: RadixKey>> Kernel for Award<'_, S> {
         // SAFETY: it is the one kernel that has the podium. The field has at least a row's winners, and its slots are
         // sorted.
         unsafe {
-            for place in each_of(block, podium.open(block, contest.layout, contest.source.len()) * width) {
+            for place in block.share_of_launch(podium.open(block, contest.layout, contest.source.len()) * width) {
                 let (row, rank) = (place / width.max(1), place % width.max(1));
                 let slot = (rank < podium.winners(block, layout, row))
                     .then(|| self.slots.load(row * field.len + rank) as usize);
@@ -80,10 +122,4 @@ unsafe impl<S: Source<Item: RadixKey>> Kernel for Award<'_, S> {
             }
         }
     }
-}
-
-/// This thread's share of `0..len`.
-#[inline(always)]
-fn each_of(block: Block<'_>, len: usize) -> impl Iterator<Item = usize> {
-    (block.global_thread()..len).step_by((block.blocks() as usize * block.threads() as usize).max(1))
 }

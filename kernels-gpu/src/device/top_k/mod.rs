@@ -13,7 +13,7 @@ mod select;
 
 pub use delegate::Delegate;
 pub use descend::Descend;
-pub use large::{Award, Enlist};
+pub use large::{Award, Enlist, Qualifies};
 pub use podium::Podium;
 
 use super::sort::{Judge, Score};

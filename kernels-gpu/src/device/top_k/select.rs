@@ -21,6 +21,11 @@ pub(super) type Entry<B> = (B, u32);
 
 #[inline(always)]
 pub(super) fn is_better<B: Score>(left: Entry<B>, right: Entry<B>) -> bool {
+    if size_of::<B>() == 4 {
+        // As one number, it takes two instructions.
+        let [left, right] = [left, right].map(|(score, slot)| u64::from(score.top()) << 32 | u64::from(slot));
+        return left < right;
+    }
     (left.0 < right.0) | (left.0 == right.0) & (left.1 < right.1)
 }
 
