@@ -35,8 +35,8 @@ macro_rules! export {
 
         // Generic, so that it is compiled only for this crate's own wrapper, and not for those of its dependents.
         #[doc(hidden)]
-        pub fn __warpfold_exports<WarpfoldWrapper>() {
-            $(::core::hint::black_box($function as *const ());)+
+        pub const fn __warpfold_exports<WarpfoldWrapper>() -> &'static [*const ()] {
+            const { &[$($function as *const ()),+] }
         }
     };
 }

@@ -75,4 +75,4 @@ pub mod __private {
 }
 
 #[cfg(feature = "standard-kernels")]
-export!(standard::kernels::<()>);
+export!(standard::sorts::<()>, standard::segmented::<()>, standard::narrow_items::<()>, standard::wide_items::<()>);

@@ -2,6 +2,7 @@
 //!
 //! Nothing here is ever called. It is all generic, so that the device pass of a dependent crate does not compile it
 //! again.
+#![allow(clippy::extra_unused_type_parameters)]
 
 use crate::{
     Argument, AtomicInteger, Index, Offset, Result,
@@ -14,28 +15,41 @@ use crate::{
 };
 use core::hint::black_box;
 
-#[allow(clippy::extra_unused_type_parameters)]
-pub fn kernels<Wrapper>() {
-    macro_rules! keep {
-        ($function:ident: $($($argument:ty),+);+) => {
-            $(black_box($function::<$($argument),+> as *const ());)+
-        };
-    }
-    keep!(primitive: u8; u16; u32; u64; usize; i8; i16; i32; i64; isize; f32; f64);
-    keep!(number: f16; bf16);
+macro_rules! keep {
+    ($function:ident: $($($argument:ty),+);+) => {
+        $(black_box($function::<$($argument),+> as *const ());)+
+    };
+}
+
+// The four parts are compiled side by side. They are of about one size, and share hardly any kernel.
+
+pub fn sorts<Unused>() {
+    keep!(sorting: u8; u16; u32; u64; usize; i8; i16; i32; i64; isize; f16; bf16; f32; f64; bool);
+}
+
+pub fn segmented<Unused>() {
     // Integers of one size share these kernels.
     keep!(segments: u8; u16; u32; u64; f32; f64);
     keep!(segment_queries: f16; bf16);
-    keep!(float: f16; bf16; f32; f64);
-    keep!(widened_sum: u8, u32; u8, u64; u16, u32; u16, u64; u32, u64; bool, usize; f32, f64);
-    keep!(widened_sum: i8, i32; i8, i64; i16, i32; i16, i64; i32, i64);
     keep!(offsets: i32; u32; i64; u64);
+}
+
+pub fn narrow_items<Unused>() {
+    keep!(primitive: u8; u16; i8; i16);
+    keep!(number: f16; bf16);
+    keep!(float: f16; bf16);
+    keep!(widened_sum: u8, u32; u8, u64; u16, u32; u16, u64; bool, usize; i8, i32; i8, i64; i16, i32; i16, i64);
+    keep!(any_item: bool);
+    keep!(comparing: u8, Less; u16, Less; f16, Less; bf16, Less; f16, Greater; bf16, Greater);
+}
+
+pub fn wide_items<Unused>() {
+    keep!(primitive: u32; u64; usize; i32; i64; isize; f32; f64);
+    keep!(float: f32; f64);
+    keep!(widened_sum: u32, u64; i32, i64; f32, f64);
     keep!(atomic_integer: u32; u64; usize; i32; i64);
     keep!(atomic_float: f32; f64);
-    keep!(any_item: bool);
-    keep!(sorting: u8; u16; u32; u64; usize; i8; i16; i32; i64; isize; f16; bf16; f32; f64; bool);
-    keep!(comparing: u8, Less; u16, Less; u32, Less; u64, Less);
-    keep!(comparing: f16, Less; bf16, Less; f32, Less; f64, Less; f16, Greater; bf16, Greater; f32, Greater; f64, Greater);
+    keep!(comparing: u32, Less; u64, Less; f32, Less; f64, Less; f32, Greater; f64, Greater);
     black_box(Scalar::<u64>::increment as *const ());
 }
 

@@ -2,7 +2,11 @@
 
 use crate::{driver, project::Project};
 use anyhow::{Result, ensure};
-use std::{env, fmt::Write, path::Path};
+use std::{
+    env,
+    fmt::Write,
+    path::{Path, PathBuf},
+};
 use xshell::{Shell, cmd};
 
 const PROJECT: &str = "xtask/outside";
@@ -26,6 +30,13 @@ pub fn run(project: &Project) -> Result<()> {
         prints(project, &[], "72 2 1")?;
         prints(project, &["--features=cuda"], "72 2 1")?;
     }
+
+    // The check leaves out the standard kernels, and the build after it must not.
+    project.cargo(&["check", "--quiet", "--features=usual"]).run()?;
+    let has_standard = |path: &PathBuf| path.to_string_lossy().contains("device/warpfold_kernels_");
+    ensure!(!shell.read_dir("target/warpfold/device")?.iter().any(has_standard), "a check built the standard kernels");
+    prints(project, &["--features=usual"], "72 2 1 [-1, 3, 7]")?;
+    ensure!(shell.read_dir("target/warpfold/device")?.iter().any(has_standard), "the standard kernels have moved");
 
     edit(shell, "p >= floor", "p < floor")?;
     prints(project, &[], "60 2 1")?;

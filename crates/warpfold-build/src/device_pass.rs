@@ -1,11 +1,13 @@
 //! Runs cargo on the wrapper, for the GPU.
 
 use crate::{
-    TARGET, cargo_variable,
+    TARGET,
+    cache::Cache,
+    cargo_variable,
     error::{Error, Result, at, list, read, write},
     watch,
     workspace::Workspace,
-    wrapper::Wrapper,
+    wrapper::{Part, Wrapper},
 };
 use std::{
     env, fs,
@@ -80,38 +82,41 @@ fn untested_release(version: &str) -> Option<String> {
         .then(|| format!("warpfold uses unstable compiler flags, and is tested with Rust {tested}, not {version}"))
 }
 
-/// Returns the PTX of the whole wrapper.
-pub fn run(wrapper: &Wrapper, workspace: &Workspace) -> Result<String> {
-    // Cargo locks the folder, and no other build should have to wait for that of the standard kernels.
-    let target_folder =
-        wrapper.cache.join(if wrapper.name.starts_with("warpfold_kernels_") { "standard" } else { "device" });
+/// Returns the PTX of each part.
+pub fn run(wrapper: &Wrapper, workspace: &Workspace, cache: &Cache) -> Result<Vec<String>> {
+    let target_folder = cache.folder.join("device");
     let host_flags = cfg_flags(&cargo_variable("CARGO_ENCODED_RUSTFLAGS"));
     let flags = [FLAGS.join("\x1f")].into_iter().chain(host_flags).collect::<Vec<_>>();
     let inner_flags = ["-Cno-prepopulate-passes", &format!("-Cpasses={}", PASSES.join(","))];
 
-    let mut rustc = cargo(workspace, "rustc", &wrapper.manifest());
-    rustc
-        .args(["--quiet", "--lib", "--profile=device", "-Zbuild-std=core,alloc", "--target", TARGET, "--target-dir"])
+    let mut build = cargo(workspace, "build", &wrapper.manifest());
+    build
+        .args(["--quiet", "--profile=device", "-Zbuild-std=core,alloc", "-Zprofile-rustflags", "--target", TARGET])
+        .arg("--target-dir")
         .arg(&target_folder)
-        .args(["-Zprofile-rustflags", "--config"])
-        .arg(format!("profile.device.package.{}.rustflags={inner_flags:?}", wrapper.inner_name))
-        .args(["--", "--emit=asm"])
         .env("RUSTC_BOOTSTRAP", "1")
         .env("CARGO_BUILD_BUILD_DIR", &target_folder)
         .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
-    output(&mut rustc).map_err(|error| match error {
+    for Part { outer, inner } in &wrapper.parts {
+        build.arg(format!("--config=profile.device.package.{inner}.rustflags={inner_flags:?}"));
+        build.arg(format!("--config=profile.device.package.{outer}.rustflags=['--emit=asm']"));
+    }
+    output(&mut build).map_err(|error| match error {
         Error::Command { output, .. } if output.contains("LLVM ERROR") => Error::UnsupportedOperation(output),
         Error::Command { output, .. } => Error::DevicePass(output),
         other => other,
     })?;
 
     let artifacts = target_folder.join(TARGET).join("device");
-    watch_files(wrapper, &artifacts)?;
     watch_variables(&artifacts)?;
-    let ptx = read(&current_assembly(wrapper, &artifacts)?)?;
-    // A copy under a steady name, for people to read.
-    write(&target_folder.join(&wrapper.name).with_extension("ptx"), &ptx)?;
-    Ok(ptx)
+    let collect = |Part { outer, .. }: &Part| {
+        watch_files(outer, &artifacts, cache)?;
+        let ptx = read(&current_assembly(outer, &artifacts)?)?;
+        // A copy under a steady name, for people to read.
+        write(&target_folder.join(outer).with_extension("ptx"), &ptx)?;
+        Ok(ptx)
+    };
+    wrapper.parts.iter().map(collect).collect()
 }
 
 /// The host's `--cfg` flags, which choose code as features do.
@@ -122,23 +127,23 @@ fn cfg_flags(encoded: &str) -> Vec<String> {
 
 /// Cargo keeps a build for each set of dependencies and flags, and the newest need not be the one in use. That one's
 /// archive is the one that cargo has put at the top.
-fn current_assembly(wrapper: &Wrapper, artifacts: &Path) -> Result<PathBuf> {
-    let archive = artifacts.join(format!("lib{}.a", wrapper.name));
+fn current_assembly(name: &str, artifacts: &Path) -> Result<PathBuf> {
+    let archive = artifacts.join(format!("lib{name}.a"));
     let current = at(&archive, fs::read(&archive))?;
     let assembly = list(&artifacts.join("deps"))?.into_iter().find_map(|path| {
         let build = path.file_name()?.to_str()?.strip_prefix("lib")?.strip_suffix(".a")?;
-        let is_current = build.starts_with(&wrapper.name) && fs::read(&path).is_ok_and(|bytes| bytes == current);
+        let is_current = build.starts_with(name) && fs::read(&path).is_ok_and(|bytes| bytes == current);
         is_current.then(|| path.with_file_name(format!("{build}.s")))
     });
     assembly.ok_or_else(|| Error::UnknownPtx(format!("no assembly belongs to {}", archive.display())))
 }
 
 /// Asks to run again when any file that went into the PTX changes.
-fn watch_files(wrapper: &Wrapper, artifacts: &Path) -> Result<()> {
-    let dep_info = read(&artifacts.join(format!("lib{}.d", wrapper.name)))?;
+fn watch_files(name: &str, artifacts: &Path, cache: &Cache) -> Result<()> {
+    let dep_info = read(&artifacts.join(format!("lib{name}.d")))?;
     let inputs = dep_info.split_once(": ").unwrap_or_default().1.trim_end().replace("\\ ", "\0");
     for input in inputs.split(' ').map(|input| PathBuf::from(input.replace('\0', " "))) {
-        if !input.starts_with(&wrapper.cache) {
+        if !input.starts_with(&cache.folder) {
             watch(&input);
         }
     }
@@ -151,7 +156,7 @@ fn watch_variables(artifacts: &Path) -> Result<()> {
     let dep_infos = list(&artifacts.join("deps"))?.into_iter().filter(|path| path.extension() == Some("d".as_ref()));
     let outputs = list(&artifacts.join("build"))?.into_iter().map(|script| script.join("output"));
     for path in dep_infos.chain(outputs) {
-        // Another package's build may be replacing it.
+        // A script's folder has its executable or its output, not both.
         let text = read(&path).unwrap_or_default();
         for variable in text.lines().filter_map(|line| PREFIXES.iter().find_map(|prefix| line.strip_prefix(prefix))) {
             let name = variable.split('=').next().unwrap_or_default();

@@ -13,7 +13,7 @@ const COMPRESSION_LEVEL: u8 = 1;
 /// Writes the compressed modules, and returns an expression for a `warpfold::registry::Build` of them.
 pub fn pack(archs: &[Arch], modules: &BTreeMap<u64, Module>, out: &Path) -> Result<String> {
     let (mut packed, mut index) = (Vec::new(), String::new());
-    for (key, Module { entry, kernel, ptx }) in modules {
+    for (key, Module { entry, kernel, ptx, .. }) in modules {
         let start = packed.len();
         packed.extend(miniz_oxide::deflate::compress_to_vec(ptx.as_bytes(), COMPRESSION_LEVEL));
         writeln!(index, "({key}, {entry:?}, {kernel:?}, {start}..{}),", packed.len()).expect("a string takes any text");

@@ -8,6 +8,7 @@
 //! them. If that fails the build script still succeeds, and `export!` reports the cause. An editor can then show your
 //! other errors too.
 
+mod cache;
 mod device_pass;
 mod embed;
 mod error;
@@ -16,10 +17,13 @@ mod ptx;
 mod workspace;
 mod wrapper;
 
+use cache::Cache;
 use error::{Error, Result};
 use package::Package;
 use std::{
+    collections::BTreeMap,
     env, fs,
+    os::unix::process::parent_id,
     path::{Path, PathBuf},
 };
 use workspace::Workspace;
@@ -56,12 +60,20 @@ pub struct Builder {
     package: PathBuf,
     archs: Vec<Arch>,
     host_features: Vec<String>,
+    parts: usize,
+    puts_off_for_checks: bool,
 }
 
 impl Builder {
     /// Builds the package in the folder `path`, which is the build script's own: `"."`.
     pub fn new(path: impl AsRef<Path>) -> Self {
-        Self { package: path.as_ref().to_owned(), archs: Vec::new(), host_features: Vec::new() }
+        Self {
+            package: path.as_ref().to_owned(),
+            archs: Vec::new(),
+            host_features: Vec::new(),
+            parts: 1,
+            puts_off_for_checks: false,
+        }
     }
 
     /// Offers the kernels to `arch`, and only to those named this way.
@@ -73,6 +85,20 @@ impl Builder {
     /// Leaves one of the package's features off in the device pass. It must change nothing that runs on the GPU.
     pub fn host_feature(mut self, name: &str) -> Self {
         self.host_features.push(name.to_owned());
+        self
+    }
+
+    /// Deals the exported functions out in turn to this many compilers, which run side by side. A kernel that several
+    /// parts launch is compiled in each.
+    pub fn parts(mut self, parts: usize) -> Self {
+        self.parts = parts.max(1);
+        self
+    }
+
+    /// Until the kernels are first built, has `cargo check` and `cargo doc` go without them, and so without any error
+    /// that only the GPU's build finds.
+    pub fn put_off_for_checks(mut self) -> Self {
+        self.puts_off_for_checks = true;
         self
     }
 
@@ -88,8 +114,8 @@ impl Builder {
         }
         let out = PathBuf::from(cargo_variable("OUT_DIR"));
         let source = self.compile(&out).unwrap_or_else(|error| {
-            // The cure may be anywhere, and a file that is missing always counts as changed.
-            watch(&out.join("never-exists"));
+            // The cure may be anywhere.
+            run_again_next_time(&out);
             format!("compile_error!({:?})", format!("warpfold could not compile the GPU kernels: {error}"))
         });
         let path = out.join("warpfold_kernels.rs");
@@ -102,11 +128,21 @@ impl Builder {
         device_pass::check_toolchain()?;
         let package = Package::read(&self.package, &self.host_features)?;
         let workspace = Workspace::find(&package, out)?;
-        let wrapper = Wrapper::write(&package, &workspace, out)?;
-        workspace.check_agrees_with(&wrapper, &package)?;
-
+        let cache = Cache::open(out)?;
+        let wrapper = Wrapper::write(&package, &workspace, self.parts, &cache)?;
         let archs = if self.archs.is_empty() { &[Arch::Sm75, Arch::Sm90] } else { &self.archs[..] };
-        let modules = ptx::split(&device_pass::run(&wrapper, &workspace)?)?;
+        let built = wrapper.folder.join("built");
+        if self.puts_off_for_checks && !built.exists() && cargo_only_checks() {
+            // Cargo would give this run's output to a build too.
+            run_again_next_time(out);
+            return embed::pack(archs, &BTreeMap::new(), out);
+        }
+        workspace.check_agrees_with(&wrapper, &package)?;
+        let parts = device_pass::run(&wrapper, &workspace, &cache)?;
+        error::write(&built, "")?;
+        drop(cache);
+
+        let modules = ptx::split(&parts)?;
         if modules.is_empty() {
             return Err(Error::NoKernels);
         }
@@ -116,6 +152,17 @@ impl Builder {
 
 fn cargo_variable(name: &str) -> String {
     env::var(name).unwrap_or_else(|_| panic!("{name} is not set: call warpfold_build from a build script"))
+}
+
+/// Cargo does not tell a build script, so read its command line. Editors and clippy run `cargo check` too.
+fn cargo_only_checks() -> bool {
+    let arguments = fs::read(format!("/proc/{}/cmdline", parent_id())).unwrap_or_default();
+    matches!(arguments.split(|&byte| byte == 0).nth(1), Some(b"check" | b"doc"))
+}
+
+/// A file that is missing always counts as changed.
+fn run_again_next_time(out: &Path) {
+    watch(&out.join("never-exists"));
 }
 
 fn watch(path: &Path) {

@@ -23,6 +23,8 @@ pub struct Module {
     /// For every architecture at once, and without a version or a target. `warpfold::registry` adds those, and picks
     /// among the lines that start with a comment such as `/*sm_90*/`.
     pub ptx: String,
+    /// What rustc calls the entry.
+    symbol: String,
 }
 
 /// A top-level function, prototype or variable, without its comments and indentation.
@@ -32,15 +34,30 @@ struct Definition<'a> {
     stamp: Option<&'a str>,
 }
 
-/// Returns the modules by key.
-pub fn split(ptx: &str) -> Result<BTreeMap<u64, Module>> {
+/// Returns the modules of all parts by key.
+pub fn split(parts: &[String]) -> Result<BTreeMap<u64, Module>> {
+    let mut modules = BTreeMap::<_, Module>::new();
+    for part in parts {
+        for (key, module) in split_part(part)? {
+            // Two parts, or two crates, may each instantiate one kernel.
+            match modules.get(&key) {
+                Some(earlier) if mangled_path(&earlier.symbol) == mangled_path(&module.symbol) => {}
+                Some(earlier) => return Err(Error::SameKey(earlier.kernel.clone(), module.kernel)),
+                None => drop(modules.insert(key, module)),
+            }
+        }
+    }
+    Ok(modules)
+}
+
+fn split_part(ptx: &str) -> Result<Vec<(u64, Module)>> {
     let (header, definitions) = parse(ptx);
     let mut by_name = HashMap::<_, Vec<_>>::new();
     for (index, definition) in definitions.iter().enumerate() {
         by_name.entry(definition.name()).or_default().push(index);
     }
 
-    let (mut modules, mut symbols) = (BTreeMap::new(), HashMap::new());
+    let mut modules = Vec::new();
     for (index, definition) in definitions.iter().enumerate() {
         let Some(stamp) = definition.stamp else { continue };
         let numbers: Vec<u64> = stamp.split(' ').map_while(|number| number.parse().ok()).collect();
@@ -49,14 +66,6 @@ pub fn split(ptx: &str) -> Result<BTreeMap<u64, Module>> {
         };
 
         let kernel = kernel_type(definition.name());
-        if let Some(earlier) = symbols.insert(key, definition.name()) {
-            // Two crates may each instantiate one kernel.
-            if mangled_path(earlier) == mangled_path(definition.name()) {
-                continue;
-            }
-            return Err(Error::SameKey(kernel_type(earlier), kernel));
-        }
-
         let entry = name::entry(&kernel, key);
         let mut body = String::new();
         for needed in reachable(index, &definitions, &by_name) {
@@ -74,7 +83,8 @@ pub fn split(ptx: &str) -> Result<BTreeMap<u64, Module>> {
             }
         }
         let panic_record = if body.contains("warpfold_panic") { PANIC_RECORD } else { "" };
-        modules.insert(key, Module { entry, kernel, ptx: [&header, SHARED_MEMORY, panic_record, &body].concat() });
+        let ptx = [&header, SHARED_MEMORY, panic_record, &body].concat();
+        modules.push((key, Module { entry, kernel, ptx, symbol: definition.name().to_owned() }));
     }
     Ok(modules)
 }

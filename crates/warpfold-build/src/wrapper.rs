@@ -1,49 +1,56 @@
-//! The generated package that the device pass builds. It owns what only a final crate may.
+//! The generated workspace that the device pass builds. It has a package for each part of the exports, which owns what
+//! only a final crate may.
 //!
-//! It reaches the user's package through an inner one, in which rustc instantiates the kernels. That one can have LLVM
-//! passes of its own, which in the final crate would turn off link-time optimisation.
+//! That reaches the user's package through an inner one, in which rustc instantiates the kernels. The inner one can have
+//! LLVM passes of its own, which in the final crate would turn off link-time optimisation.
 
 use crate::{
+    cache::Cache,
     error::{Result, at, read, write},
     package::Package,
     workspace::Workspace,
 };
 use std::{
-    fs::{self, File},
+    fs,
     hash::{DefaultHasher, Hash, Hasher},
-    path::{Path, PathBuf},
+    path::PathBuf,
 };
 use toml::{Table, toml};
 
 pub struct Wrapper {
     pub name: String,
-    pub inner_name: String,
+    pub parts: Vec<Part>,
     pub folder: PathBuf,
-    /// Shared by all packages and profiles, so that `core` is compiled once, and a second profile compiles nothing.
-    pub cache: PathBuf,
-    /// Keeps out an editor's build of the same package.
-    _lock: File,
+}
+
+/// The names of one part's packages.
+pub struct Part {
+    pub outer: String,
+    pub inner: String,
 }
 
 impl Wrapper {
-    pub fn write(package: &Package, workspace: &Workspace, out: &Path) -> Result<Self> {
-        // `OUT_DIR` is `target/PROFILE/build/PACKAGE/out`.
-        let cache = out.ancestors().nth(4).unwrap_or(out).join("warpfold");
+    pub fn write(package: &Package, workspace: &Workspace, parts: usize, cache: &Cache) -> Result<Self> {
         let mut hasher = DefaultHasher::new();
         (package, &workspace.root).hash(&mut hasher);
         let name = format!("{}_kernels_{:08x}", package.name.replace('-', "_"), hasher.finish() as u32);
-        let folder = cache.join(&name);
-        let (inner_name, inner) = (format!("{name}_inner"), folder.join("inner"));
-        at(&inner, fs::create_dir_all(&inner))?;
-        let lock = at(&folder, File::create(folder.join("lock")))?;
-        at(&folder, lock.lock())?;
+        let folder = cache.folder.join(&name);
 
-        write(&inner.join("Cargo.toml"), inner_manifest(&inner_name, package).to_string())?;
-        write(&inner.join("lib.rs"), include_str!("wrapper/inner.rs.in"))?;
-        write(&folder.join("Cargo.toml"), manifest(&name, &inner_name, workspace.patches()?).to_string())?;
-        write(&folder.join("lib.rs"), include_str!("wrapper/lib.rs.in"))?;
+        let write_part = |index: usize| {
+            let part = Part { outer: format!("{name}_{index}"), inner: format!("{name}_{index}_inner") };
+            let (outer, inner) = (folder.join(&part.outer), folder.join(&part.outer).join("inner"));
+            at(&inner, fs::create_dir_all(&inner))?;
+            let source = include_str!("wrapper/inner.rs.in").replace("{part}", &index.to_string());
+            write(&inner.join("lib.rs"), source.replace("{parts}", &parts.to_string()))?;
+            write(&inner.join("Cargo.toml"), inner_manifest(&part.inner, package).to_string())?;
+            write(&outer.join("lib.rs"), include_str!("wrapper/lib.rs.in"))?;
+            write(&outer.join("Cargo.toml"), outer_manifest(&part).to_string())?;
+            Ok(part)
+        };
+        let parts = (0..parts).map(write_part).collect::<Result<Vec<_>>>()?;
+        write(&folder.join("Cargo.toml"), workspace_manifest(&parts, workspace.patches()?).to_string())?;
         write(&folder.join("Cargo.lock"), read(&workspace.root.join("Cargo.lock"))?)?;
-        Ok(Self { name, inner_name, folder, cache, _lock: lock })
+        Ok(Self { name, parts, folder })
     }
 
     pub fn manifest(&self) -> PathBuf {
@@ -51,10 +58,29 @@ impl Wrapper {
     }
 }
 
-fn manifest(name: &str, inner_name: &str, patches: Table) -> Table {
+fn workspace_manifest(parts: &[Part], patches: Table) -> Table {
+    let members = Vec::from_iter(parts.iter().map(|part| &*part.outer));
+    let default_members = members.clone();
     toml! {
         patch = patches
 
+        [workspace]
+        resolver = "3"
+        members = members
+        default-members = default_members
+
+        [profile.device]
+        inherits = "release"
+        lto = "fat"
+        codegen-units = 1
+        debug = false
+        panic = "abort"
+    }
+}
+
+fn outer_manifest(part: &Part) -> Table {
+    let (name, inner_name) = (&*part.outer, &*part.inner);
+    toml! {
         [package]
         name = name
         version = "0.0.0"
@@ -67,15 +93,6 @@ fn manifest(name: &str, inner_name: &str, patches: Table) -> Table {
         [dependencies.inner]
         package = inner_name
         path = "inner"
-
-        [profile.device]
-        inherits = "release"
-        lto = "fat"
-        codegen-units = 1
-        debug = false
-        panic = "abort"
-
-        [workspace]
     }
 }
 

@@ -11,6 +11,10 @@ fn main() -> warpfold::Result<()> {
     let revenue = shop::revenue(&gpu, price.as_slice(), units.as_slice(), 10.0)?.get()?;
     let bargains = shop::bargains(&gpu, price.as_slice())?.get()?;
     let owed = tally::count_below(&gpu, stock.as_slice(), 0)?.get()?;
-    println!("{revenue} {bargains} {owed}");
+    print!("{revenue} {bargains} {owed}");
+    if cfg!(feature = "usual") {
+        print!(" {:?}", stock.sort(&gpu, Order::ASCENDING)?.to_vec()?);
+    }
+    println!();
     Ok(())
 }

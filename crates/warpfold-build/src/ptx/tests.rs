@@ -34,7 +34,7 @@ fn entry(symbol: &str, key: u64, code: &str) -> String {
 }
 
 fn modules(parts: &[&str]) -> Result<BTreeMap<u64, Module>> {
-    split(&[HEADER, &parts.concat()].concat())
+    split(&[[HEADER, &parts.concat()].concat()])
 }
 
 #[test]

@@ -68,3 +68,41 @@ fn only_the_kernels_that_exports_reach_are_compiled_and_no_host_code() {
         pub fn unreached_and_outlined(gpu: &Gpu) -> Result<u32> { apply(gpu, gpu!(|x| x ^ 1000003)) }";
     Fixture::new("reached", "", &(run_with(body) + items)).run(&[]).assert_both_compute(1000001);
 }
+
+#[test]
+fn parts_have_every_kernel_once_between_them() {
+    let library = "
+        pub fn run(gpu: &Gpu) -> Result<u32> { Ok(first(gpu)? + second(gpu)? + third(gpu)?) }
+        fn first(gpu: &Gpu) -> Result<u32> { apply(gpu, gpu!(|x| x ^ 1000001)) }
+        fn second(gpu: &Gpu) -> Result<u32> { Ok(first(gpu)? + apply(gpu, gpu!(|x| x ^ 1000002))?) }
+        fn third(gpu: &Gpu) -> Result<u32> { apply(gpu, gpu!(|x| x ^ 1000003)) }
+        warpfold::export!(first, second, third);";
+    let fixture = Fixture::new("parts", "", library);
+    // With five, some have nothing to do.
+    for options in [".parts(2).build()", ".parts(5).build()"] {
+        fixture.edit("build.rs", ".build()", options);
+        let run = fixture.run(&[]);
+        assert_eq!((&*run.result, run.kernels.len()), ("Ok(4000007)", 3));
+        assert_eq!([1000001, 1000002, 1000003].map(|constant| run.kernels_with(constant)), [1; 3]);
+    }
+}
+
+#[test]
+fn a_check_may_go_without_kernels_but_the_build_after_it_has_them() {
+    let library =
+        run_with(SIMPLE) + "#[cfg(all(target_os = \"cuda\", feature = \"broken\"))] compile_error!(\"it ran\");";
+    let fixture = Fixture::new("put-off", "[features]\nbroken = []", &library);
+    // The cache remembers what an earlier run of this test built.
+    for wrapper in fs::read_dir(fixture.root.with_file_name("target/warpfold")).into_iter().flatten().flatten() {
+        if wrapper.file_name().to_string_lossy().starts_with("put_off_kernels_") {
+            fs::remove_dir_all(wrapper.path()).unwrap();
+        }
+    }
+    fixture.edit("build.rs", ".build()", ".put_off_for_checks().build()");
+    for options in [&["check", "--features=broken"][..], &["check"]] {
+        let (succeeded, _, stderr) = fixture.cargo(options);
+        assert!(succeeded, "{stderr}");
+    }
+    fixture.run(&[]).assert_both_compute(1000001);
+    fixture.assert_refused(&["--features=broken"], &["it ran"]);
+}

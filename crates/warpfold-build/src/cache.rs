@@ -1,0 +1,38 @@
+//! The folder that all packages and profiles build their kernels in, so that `core` is compiled once, and a second
+//! profile compiles nothing.
+
+use crate::error::{Result, at};
+use std::{
+    fs::{self, File},
+    io,
+    path::{Path, PathBuf},
+};
+
+/// One build at a time has it.
+pub struct Cache {
+    pub folder: PathBuf,
+    _lock: File,
+}
+
+impl Cache {
+    pub fn open(out: &Path) -> Result<Self> {
+        // `OUT_DIR` is `target/PROFILE/build/PACKAGE/out`.
+        let folder = out.ancestors().nth(4).unwrap_or(out).join("warpfold");
+        let lock = fs::create_dir_all(&folder).and_then(|()| lock(&folder.join("lock")));
+        Ok(Self { _lock: at(&folder, lock)?, folder })
+    }
+}
+
+/// Cargo counts a build script as a job. While this one waits, it lends its place to the build that it waits for.
+fn lock(path: &Path) -> io::Result<File> {
+    // SAFETY: cargo passes its jobserver's descriptors to a build script, and nothing here closes them.
+    let jobs = unsafe { jobserver::Client::from_env() };
+    let file = File::create(path)?;
+    if file.try_lock().is_err() {
+        jobs.iter().try_for_each(jobserver::Client::release_raw)?;
+        let locked = file.lock();
+        jobs.iter().try_for_each(jobserver::Client::acquire_raw)?;
+        locked?;
+    }
+    Ok(file)
+}
