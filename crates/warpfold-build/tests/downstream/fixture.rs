@@ -6,7 +6,7 @@ use std::{
     process::{Command, Output},
 };
 
-const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
+pub const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 
 /// `apply` runs a function on the item 0, so `|x| x ^ 1000001` shows its constant both in the result and in the PTX.
 const PRELUDE: &str = "

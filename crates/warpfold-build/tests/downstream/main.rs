@@ -3,5 +3,6 @@
 mod compile_errors;
 mod fixture;
 mod keys;
+mod manual;
 mod same_code;
 mod set_up;
