@@ -36,7 +36,7 @@ fn reference(seed: u64, total: i128, min: i128, max: i128) -> Vec<i128> {
     offsets
 }
 
-fn check<T: Offset + Debug>(gpu: &Gpu, seed: u64, arguments: [i128; 3]) -> Outcome {
+fn check<T: Offset + Debug + Into<i128>>(gpu: &Gpu, seed: u64, arguments: [i128; 3]) -> Outcome {
     let [total, min, max] = arguments.map(|argument| T::from(argument).unwrap());
     let offsets = uniform_offsets(gpu, seed, total, min, max)?.to_vec()?;
     assert_valid(&offsets, total, min, max);
@@ -46,7 +46,7 @@ fn check<T: Offset + Debug>(gpu: &Gpu, seed: u64, arguments: [i128; 3]) -> Outco
 }
 
 test_each!(random_arguments: i32 u32 i64 u64);
-fn random_arguments<T: Offset + Debug>() -> Outcome {
+fn random_arguments<T: Offset + Debug + Into<i128>>() -> Outcome {
     let (gpu, mut random) = (gpu(), Rng::with_seed(10));
     for gpu in [tiny_tiles(&gpu), gpu] {
         for _ in 0..30 {
@@ -59,7 +59,7 @@ fn random_arguments<T: Offset + Debug>() -> Outcome {
 }
 
 test_each!(edges: i32 u32 i64 u64);
-fn edges<T: Offset + Debug>() -> Outcome {
+fn edges<T: Offset + Debug + Into<i128>>() -> Outcome {
     let (gpu, top): (_, i128) = (tiny_tiles(&gpu()), T::max_value().into());
     let small = [[0, 0, 0], [0, 3, 9], [1, 0, 1], [1, 1, 1], [5, 9, 9], [128, 1, 1], [3000, 0, 1], [1, 0, top]];
     let large = [[top, 0, top], [top, 1, top], [top, top, top], [top, top - 1, top - 1], [top - 1, top, top]];

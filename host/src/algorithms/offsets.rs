@@ -22,7 +22,7 @@ use warpfold_kernels::{
 /// ```
 pub fn uniform_offsets<T: Offset>(gpu: &Gpu, seed: u64, total: T, min: T, max: T) -> Result<DeviceVec<T>> {
     gpu.call("uniform_offsets", (), (), |gpu, (), ()| {
-        let bound = (draws(total.into(), min.into(), max.into())?.saturating_add(1), Extent::AtMost);
+        let bound = (draws(total.extend(), min.extend(), max.extend())?.saturating_add(1), Extent::AtMost);
         // SAFETY: it writes the offsets that it counts.
         unsafe { DeviceVec::written_by(gpu, bound, |output, tally| draw(gpu, seed, [total, min, max], output, tally)) }
     })
@@ -52,7 +52,7 @@ fn draw<T: Offset>(
     offsets: SliceMut<'_, T>,
     tally: Tally<'_>,
 ) -> Result<()> {
-    let draws = draws(total.into(), min.into(), max.into())?;
+    let draws = draws(total.extend(), min.extend(), max.extend())?;
     let sizes = UniformSize::new(seed, min, max);
     let starts = Job::exclusive(counting(0..draws).map(sizes), Initial::from(T::ZERO), ClampedSum);
     starts.run(gpu, OffsetsSink { offsets, sizes, total, max, tally }, Outcome::NONE, Tally::CHECK)

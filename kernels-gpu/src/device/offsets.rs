@@ -11,10 +11,13 @@ use crate::{
 };
 use num_traits::{AsPrimitive, PrimInt};
 
-/// A type for offsets: `i32`, `u32`, `i64` or `u64`.
-pub trait Offset: Primitive + PrimInt + AsPrimitive<u64> + Into<i128> {
+/// A type for offsets: `i32`, `u32`, `i64`, `u64` or `usize`.
+pub trait Offset: Primitive + PrimInt + AsPrimitive<u64> {
     #[doc(hidden)]
     fn truncate(size: u64) -> Self;
+
+    #[doc(hidden)]
+    fn extend(self) -> i128;
 }
 
 macro_rules! offsets {
@@ -24,10 +27,14 @@ macro_rules! offsets {
             fn truncate(size: u64) -> Self {
                 size as Self
             }
+
+            fn extend(self) -> i128 {
+                self as i128
+            }
         }
     )*};
 }
-offsets!(i32 u32 i64 u64);
+offsets!(i32 u32 i64 u64 usize);
 
 /// Maps a segment's index to its size.
 #[derive(Item, Clone, Copy)]
