@@ -13,22 +13,22 @@ pub type Outcome = Result<(), Box<dyn std::error::Error>>;
 
 /// Opens the first GPU, or the emulator if there is none, and says which on standard error.
 pub fn open_gpu() -> warpfold::Result<Gpu> {
+    Ok(open_gpu_with_size((), ())?.0)
+}
+
+/// Also picks the size of a job that the user has not sized. The emulator is thousands of times slower than a GPU.
+pub fn open_gpu_with_size<T>(on_gpu: T, on_emulator: T) -> warpfold::Result<(Gpu, T)> {
     match Gpu::new(0) {
         Ok(gpu) => {
             eprintln!("Running on the GPU: {}", gpu.device().name);
-            Ok(gpu)
+            Ok((gpu, on_gpu))
         }
         Err(reason @ Error::NoGpu { .. }) => {
             eprintln!("Running on the CPU emulator ({reason})");
-            Ok(warpfold_emulator::gpu())
+            Ok((warpfold_emulator::gpu(), on_emulator))
         }
         Err(other) => Err(other),
     }
-}
-
-/// The size of a job that the user has not sized. The emulator is thousands of times slower than a GPU.
-pub fn default_size<T>(gpu: &Gpu, on_gpu: T, on_emulator: T) -> T {
-    if gpu.device().name == warpfold_emulator::gpu().device().name { on_emulator } else { on_gpu }
 }
 
 /// Runs `example` with a buffered standard output. A reader that stops early, as `head` does, is no failure.

@@ -1,6 +1,6 @@
 //! Checks each example's job against plain Rust, on the backend that the programs would choose.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use warpfold::{bf16, prelude::*};
 use warpfold_examples::{
     bfs::{Csr, UNREACHED, power_law_edges},
@@ -48,13 +48,13 @@ fn replays_draw_the_nucleus_in_proportion() -> Outcome {
     }
 
     let gpu = open_gpu()?;
-    let (logits, mut step) = (DeviceVec::from_slice(&gpu, &row.repeat(ROWS))?, Scalar::new(&gpu, 0)?);
+    let (logits, mut latest) = (DeviceVec::from_slice(&gpu, &row.repeat(ROWS))?, DeviceVec::zeroed(&gpu, ROWS)?);
     let sampler = Sampler { vocabulary: VOCABULARY, top_k: 5, top_p: 0.9, seed: 7 };
-    let (graph, tokens) = gpu.capture(|gpu| sampler.draw(gpu, logits.as_slice(), &mut step))?;
+    let (graph, ()) = gpu.capture(|gpu| sampler.draw(gpu, logits.as_slice(), latest.slice_mut(..)))?;
     let mut drawn = [0.0; VOCABULARY];
     for _ in 0..REPLAYS {
         graph.replay(&gpu)?;
-        tokens.to_vec()?.into_iter().for_each(|token| drawn[token] += 1.0);
+        latest.to_vec()?.into_iter().for_each(|latest| drawn[latest.token] += 1.0);
     }
 
     let (nucleus, draws) = (&LIKELY[..4], (ROWS * REPLAYS) as f32);
@@ -68,20 +68,39 @@ fn replays_draw_the_nucleus_in_proportion() -> Outcome {
 }
 
 #[test]
+fn a_nucleus_may_be_wider_than_a_warp() -> Outcome {
+    let gpu = open_gpu()?;
+    // All tie, so the candidates are the first 80 tokens, and 70 of those have 0.875 of their weight.
+    let sampler = Sampler { vocabulary: 90, top_k: 80, top_p: 0.87, seed: 3 };
+    let (logits, mut latest) = (DeviceVec::zeroed(&gpu, 100 * 90)?, DeviceVec::zeroed(&gpu, 100)?);
+    let mut seen = BTreeSet::new();
+    for _ in 0..8 {
+        sampler.draw(&gpu, logits.as_slice(), latest.slice_mut(..))?;
+        seen.extend(latest.to_vec()?.iter().map(|latest| latest.token));
+    }
+    assert_eq!(seen, BTreeSet::from_iter(0..70));
+    Ok(())
+}
+
+#[test]
 fn groups_have_their_aggregates() -> Outcome {
     let gpu = open_gpu()?;
-    for (len, stores, days) in [(0, 3, 0..365), (500, 3, 9..9), (20_000, 1, 0..365), (20_000, 700, 100..200)] {
-        let orders = Orders::generate(&gpu, 3, len, stores)?;
-        let rows = orders.store.to_vec()?.into_iter().zip(orders.day.to_vec()?).zip(orders.cents.to_vec()?);
+    let cases = [(0, 3, 0..365), (500, 3, 9..9), (20_000, 1, 0..365), (20_000, 700, 100..200), (50_001, 5000, 0..99)];
+    for (len, stores, days) in cases {
+        let mut orders = Orders::generate(&gpu, 3, len, stores)?;
+        // Sums then pass 32 bits within a block.
+        let dear = Vec::from_iter(orders.cents.to_vec()?.into_iter().map(|cents| cents * 80_000));
+        orders.cents = DeviceVec::from_slice(&gpu, &dear)?;
+
+        let rows = orders.store.to_vec()?.into_iter().zip(orders.day.to_vec()?).zip(dear);
         let mut expected = BTreeMap::new();
         for ((store, _), cents) in rows.filter(|((_, day), _)| days.contains(day)) {
-            let group = expected.entry(store).or_insert(Takings { orders: 0, cents: 0, largest: 0 });
+            let group = expected.entry(store).or_insert(Takings { store, orders: 0, cents: 0, largest: 0 });
             group.orders += 1;
             group.cents += u64::from(cents);
             group.largest = group.largest.max(cents);
         }
-        let (stores, takings) = orders.by_store(&gpu, days)?;
-        assert_eq!(Vec::from_iter(stores.to_vec()?.into_iter().zip(takings.to_vec()?)), Vec::from_iter(expected));
+        assert_eq!(orders.by_store(&gpu, days)?.to_vec()?, Vec::from_iter(expected.into_values()));
     }
     Ok(())
 }

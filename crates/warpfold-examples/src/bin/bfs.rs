@@ -28,8 +28,8 @@ struct Arguments {
 fn main() -> ExitCode {
     let Arguments { vertices, degree, root, seed } = Arguments::parse();
     program::run(|out| {
-        let gpu = program::open_gpu()?;
-        let vertices = vertices.unwrap_or_else(|| program::default_size(&gpu, 10_000_000, 5000));
+        let (gpu, usual) = program::open_gpu_with_size(10_000_000, 5000)?;
+        let vertices = vertices.unwrap_or(usual);
         let (tails, heads) = power_law_edges(&gpu, seed, vertices, vertices as usize * degree as usize)?;
         let depths = Csr::from_edges(&gpu, vertices, tails.as_slice(), heads.as_slice())?.depths_from(&gpu, root)?;
         let (depths, counts) = depths.sort(&gpu, Order::ASCENDING)?.run_length_encode::<u64>(&gpu)?;

@@ -28,12 +28,12 @@ struct Arguments {
 fn main() -> ExitCode {
     let Arguments { orders, stores, days, seed } = Arguments::parse();
     program::run(|out| {
-        let gpu = program::open_gpu()?;
-        let orders = orders.unwrap_or_else(|| program::default_size(&gpu, 100_000_000, 50_000));
-        let (stores, takings) = Orders::generate(&gpu, seed, orders, stores)?.by_store(&gpu, 0..days)?;
+        let (gpu, usual) = program::open_gpu_with_size(100_000_000, 50_000)?;
+        let orders = orders.unwrap_or(usual);
+        let groups = Orders::generate(&gpu, seed, orders, stores)?.by_store(&gpu, 0..days)?;
 
         writeln!(out, "store\torders\tcents\tlargest")?;
-        for (store, Takings { orders, cents, largest }) in stores.to_vec()?.into_iter().zip(takings.to_vec()?) {
+        for Takings { store, orders, cents, largest } in groups.to_vec()? {
             writeln!(out, "{store}\t{orders}\t{cents}\t{largest}")?;
         }
         Ok(())

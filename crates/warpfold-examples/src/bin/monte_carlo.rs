@@ -18,8 +18,8 @@ struct Arguments {
 fn main() -> ExitCode {
     let Arguments { samples, seed } = Arguments::parse();
     program::run(|out| {
-        let gpu = program::open_gpu()?;
-        let samples = samples.unwrap_or_else(|| program::default_size(&gpu, 10_000_000_000, 1_000_000));
+        let (gpu, usual) = program::open_gpu_with_size(10_000_000_000, 1_000_000)?;
+        let samples = samples.unwrap_or(usual);
         let statistics = estimate_pi(&gpu, seed, samples)?.get()?.filter(|statistics| statistics.count > 1);
         let statistics = statistics.ok_or("a standard error takes at least 2 samples")?;
 

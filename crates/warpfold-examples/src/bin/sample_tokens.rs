@@ -34,15 +34,17 @@ struct Arguments {
 fn main() -> ExitCode {
     let Arguments { rows, vocabulary, top_k, top_p, steps, seed } = Arguments::parse();
     program::run(|out| {
-        let gpu = program::open_gpu()?;
-        let vocabulary = vocabulary.unwrap_or_else(|| program::default_size(&gpu, 131_072, 4096)) as usize;
+        let (gpu, usual) = program::open_gpu_with_size(131_072, 4096)?;
+        let vocabulary = vocabulary.unwrap_or(usual) as usize;
         let logits = random_logits(&gpu, seed, rows as usize * vocabulary)?;
 
-        let (sampler, mut step) = (Sampler { vocabulary, top_k, top_p, seed }, Scalar::new(&gpu, 0)?);
-        let (graph, tokens) = gpu.capture(|gpu| sampler.draw(gpu, logits.as_slice(), &mut step))?;
+        let sampler = Sampler { vocabulary, top_k, top_p, seed };
+        let mut drawn = DeviceVec::zeroed(&gpu, rows as usize)?;
+        let (graph, ()) = gpu.capture(|gpu| sampler.draw(gpu, logits.as_slice(), drawn.slice_mut(..)))?;
         for _ in 0..steps {
             graph.replay(&gpu)?;
-            writeln!(out, "{}", tokens.to_vec()?.iter().map(usize::to_string).collect::<Vec<_>>().join(" "))?;
+            let tokens = Vec::from_iter(drawn.to_vec()?.iter().map(|drawn| drawn.token.to_string()));
+            writeln!(out, "{}", tokens.join(" "))?;
         }
         Ok(())
     })
