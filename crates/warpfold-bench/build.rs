@@ -1,5 +1,5 @@
 //! Compiles the benchmarks' kernels.
 
 fn main() {
-    warpfold_build::Builder::new(".").host_feature("cuda").build();
+    warpfold_build::Builder::new(".").host_feature("cuda").host_feature("examples").build();
 }

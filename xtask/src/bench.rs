@@ -6,23 +6,26 @@ use std::path::PathBuf;
 use xshell::cmd;
 
 const PEER_FOLDER: &str = "crates/warpfold-bench/peer";
-const PEER_SOURCE: &str = "crates/warpfold-bench/peer/peer.cu";
 const PEER_FLAGS: [&str; 5] = ["-std=c++17", "-O3", "-arch=sm_90", "--extended-lambda", "--cudart=static"];
 
 pub fn run(project: &Project, folder: Option<PathBuf>, arguments: &[String]) -> Result<()> {
     let mut arguments = arguments.strip_prefix(&["compare".to_owned()]).unwrap_or(arguments).to_vec();
-    let runs_alone = arguments.first().is_some_and(|first| first == "sweep" || first == "runtime");
+    let command = arguments.first().filter(|first| matches!(first.as_str(), "sweep" | "runtime" | "examples")).cloned();
     ensure!(!arguments.iter().any(|argument| argument.starts_with("--bundle")), "`--bundle DIR` must come first");
     ensure!(
-        folder.is_none() || arguments.len() == usize::from(runs_alone),
-        "a bundle takes only `sweep` or `runtime`, which leave out the peer; give other arguments to its `run` script"
+        folder.is_none() || arguments.len() == usize::from(command.is_some()),
+        "a bundle takes only `sweep`, `runtime` or `examples`; give other arguments to its `run` script"
     );
 
     let bundle = Bundle::new(project, folder, "bench", include_str!("../scripts/bench.sh"))?;
-    let build = ["build", "--release", "--package=warpfold-bench"];
+    let mut build = vec!["build", "--release", "--package=warpfold-bench"];
+    if command.as_deref() == Some("examples") {
+        build.push("--features=examples");
+        bundle.add(&peer(project, "examples")?, "examples-peer")?;
+    }
     bundle.add(&project.executable(&build, "warpfold-bench")?, "warpfold-bench")?;
-    if !runs_alone {
-        bundle.add(&peer(project)?, "peer")?;
+    if command.is_none() {
+        bundle.add(&peer(project, "peer")?, "peer")?;
         if !arguments.iter().any(|argument| argument.starts_with("--out")) {
             // A few rows must not replace the whole table.
             let folder = if arguments.is_empty() { project.shell.create_dir("docs")? } else { project.target.clone() };
@@ -32,10 +35,10 @@ pub fn run(project: &Project, folder: Option<PathBuf>, arguments: &[String]) -> 
     bundle.finish(&arguments)
 }
 
-/// Builds the CUB program, which takes minutes, unless nothing has changed since the last time.
-fn peer(project: &Project) -> Result<PathBuf> {
+/// Builds a CUB program, which takes minutes, unless nothing has changed since the last time.
+fn peer(project: &Project, name: &str) -> Result<PathBuf> {
     let shell = &project.shell;
-    let folder = shell.create_dir(project.target.join("peer"))?;
+    let folder = shell.create_dir(project.target.join("peers").join(name))?;
     let (peer, built_from) = (folder.join("peer"), folder.join("built-from.txt"));
     let mut inputs = format!("{:?}\n{PEER_FLAGS:?}\n", tools::PEER_PACKAGES);
     for source in shell.read_dir(PEER_FOLDER)? {
@@ -45,7 +48,7 @@ fn peer(project: &Project) -> Result<PathBuf> {
         let toolkit = tools::peer_toolkit(project)?;
         let (nvcc, cccl, lib) = (toolkit.join("bin/nvcc"), toolkit.join("include/cccl"), toolkit.join("lib"));
         shell.remove_path(&built_from)?;
-        cmd!(shell, "{nvcc} {PEER_FLAGS...} -I {cccl} -L {lib} -o {peer} {PEER_SOURCE}").run()?;
+        cmd!(shell, "{nvcc} {PEER_FLAGS...} -I {cccl} -L {lib} -o {peer} {PEER_FOLDER}/{name}.cu").run()?;
         shell.write_file(&built_from, inputs)?;
     }
     Ok(peer)

@@ -7,9 +7,9 @@ pub fn run(project: &Project) -> Result<()> {
     project.cargo(&["fmt", "--all", "--check"]).run()?;
 
     driver::set_up_checking(project)?;
-    for features in [None, Some("--no-default-features")] {
+    for features in ["--features=warpfold-bench/examples", "--no-default-features"] {
         let clippy = project.cargo(&["clippy", "--locked", "--keep-going", "--workspace", "--all-targets"]);
-        clippy.args(features).args(["--", "-Dwarnings"]).run()?;
+        clippy.arg(features).args(["--", "-Dwarnings"]).run()?;
     }
     clippy_on_device(project)?;
 

@@ -51,8 +51,8 @@ enum Task {
     Bench {
         #[command(flatten)]
         bundle: BundleOption,
-        /// `[--out FILE] [FILTER]...` compares with CUB, `sweep [FILTER]...` times other tunings, and `runtime` pools
-        /// and graphs
+        /// `[--out FILE] [FILTER]...` compares with CUB, `sweep [FILTER]...` times other tunings, `runtime` pools and
+        /// graphs, and `examples` two of the examples beside CUB
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<String>,
     },

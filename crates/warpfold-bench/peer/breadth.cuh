@@ -88,10 +88,10 @@ struct ToFloat {
 };
 // From 0 to 999, as `uniform` draws them from seed 1.
 struct Draw {
-    u64 state = RandomSize::mix(RandomSize{}.state + RandomSize::GAMMA);
+    u64 state = mix(RandomSize{}.state + GAMMA);
     __device__ int operator()(int index) const {
-        u64 bits = RandomSize::mix(state + RandomSize::GAMMA * (u64(index) + 1));
-        while (bits * 1000 < (0 - u64{1000}) % 1000) bits = RandomSize::mix(bits + RandomSize::GAMMA);
+        u64 bits = mix(state + GAMMA * (u64(index) + 1));
+        while (bits * 1000 < (0 - u64{1000}) % 1000) bits = mix(bits + GAMMA);
         return __umul64hi(bits, 1000);
     }
 };

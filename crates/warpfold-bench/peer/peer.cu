@@ -5,7 +5,8 @@
 //
 // It prints CCCL's version, then answers each line `job item data len stride offset repeats` with `device wall digest`.
 
-#include <cub/cub.cuh>
+#include "harness.cuh"
+
 #include <cub/device/device_find.cuh>
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
@@ -19,28 +20,11 @@
 #include <thrust/tabulate.h>
 #include <thrust/unique.h>
 
-#include <algorithm>
-#include <chrono>
 #include <cstdint>
-#include <functional>
-#include <iostream>
 #include <map>
 #include <string>
-#include <vector>
-
-using u64 = unsigned long long;
-
-#define CHECK(call)                                                          \
-    if (cudaError_t status = (call); status != cudaSuccess) {                \
-        std::cerr << #call << ": " << cudaGetErrorString(status) << "\n";    \
-        std::exit(1);                                                        \
-    }
 
 constexpr size_t BUFFER_ITEMS = (size_t{1} << 28) + 256;
-constexpr size_t SCRATCH_BYTES = size_t{1} << 33;
-constexpr int WARM_UPS = 3;
-// Once a cell has taken this long, it is repeated no more. Calls that slow hardly vary.
-constexpr double PATIENCE_US = 1e5;
 
 // Inputs and digests, by the formulas of src/data.rs.
 
@@ -143,20 +127,11 @@ struct CachingAllocator {
     void deallocate(char* memory, size_t bytes) { spare.emplace(bytes, memory); }
 };
 
-cudaStream_t stream;
-cudaEvent_t started, stopped;
-void *input_buffer, *output_buffer, *third_buffer, *scratch;
+void *input_buffer, *output_buffer, *third_buffer;
 Small *on_device, *on_host;
 CachingAllocator allocator;
 
 auto policy() { return thrust::cuda::par_nosync(allocator).on(stream); }
-
-// Calls CUB with the scratch that is always there.
-#define CUB(function, ...)                                              \
-    {                                                                   \
-        size_t bytes = SCRATCH_BYTES;                                   \
-        CHECK(cub::function(scratch, bytes, __VA_ARGS__, stream));      \
-    }
 
 enum class Leaves {
     Total, WideTotal, FloatTotal, Count, Element, Ends, Position, AnyFound, NoneFound, Counted, CountedOnHost, Written, Nothing
@@ -213,14 +188,8 @@ struct Multiply {
 
 // Sizes from 1 to 16, as `uniform_offsets` draws them from seed 1.
 struct RandomSize {
-    static constexpr u64 GAMMA = 0x9e3779b97f4a7c15;
     u64 state = mix(1 + GAMMA);
 
-    __host__ __device__ static u64 mix(u64 z) {
-        z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
-        z = (z ^ z >> 27) * 0x94d049bb133111eb;
-        return z ^ z >> 31;
-    }
     __device__ unsigned operator()(int index) const { return 1 + (mix(state + GAMMA * (u64(index) + 1)) >> 60); }
 };
 struct Reaches {
@@ -299,38 +268,7 @@ template <> std::map<std::string, Job<unsigned>> jobs() {
     return jobs;
 }
 
-// Checking and timing, as src/bin/warpfold-bench/timer.rs does it.
-
-struct Times {
-    double device = 1e300, wall = 1e300;
-};
-
-double median(std::vector<double> times) {
-    size_t warm_ups = std::min<size_t>(WARM_UPS, times.size() - 1);
-    std::sort(times.begin() + warm_ups, times.end());
-    return times[warm_ups + (times.size() - warm_ups) / 2];
-}
-
-Times time(int repeats, const std::function<void()>& queue) {
-    std::vector<double> device, wall;
-    double spent = 0;
-    for (int repeat = 0; repeat < WARM_UPS + repeats; repeat++) {
-        float milliseconds;
-        CHECK(cudaEventRecord(started, stream));
-        queue();
-        CHECK(cudaEventRecord(stopped, stream));
-        CHECK(cudaStreamSynchronize(stream));
-        CHECK(cudaEventElapsedTime(&milliseconds, started, stopped));
-        device.push_back(milliseconds * 1e3);
-
-        auto clock = std::chrono::steady_clock::now();
-        queue();
-        CHECK(cudaStreamSynchronize(stream));
-        wall.push_back(std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - clock).count());
-        if (repeat > 0 && (spent += 2 * wall.back()) > PATIENCE_US) break;
-    }
-    return {median(device), median(wall)};
-}
+// Checking and timing.
 
 template <class T> u64 check(const Job<T>& job, const T* input, T* output, int len) {
     (job.reference ? job.reference : job.run)(input, output, len, on_host);
@@ -378,16 +316,12 @@ template <class T> void answer(const std::string& name, Request request) {
 }
 
 int main() {
-    CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-    CHECK(cudaEventCreate(&started));
-    CHECK(cudaEventCreate(&stopped));
+    set_up();
     CHECK(cudaMalloc(&input_buffer, BUFFER_ITEMS * sizeof(Affine)));
     CHECK(cudaMalloc(&output_buffer, BUFFER_ITEMS * sizeof(Affine)));
     CHECK(cudaMalloc(&third_buffer, 2 * BUFFER_ITEMS * sizeof(Affine)));
-    CHECK(cudaMalloc(&scratch, SCRATCH_BYTES));
     CHECK(cudaMalloc(&on_device, sizeof(Small)));
     CHECK(cudaHostAlloc(&on_host, sizeof(Small), cudaHostAllocMapped));
-    std::cout << CCCL_MAJOR_VERSION << '.' << CCCL_MINOR_VERSION << '.' << CCCL_PATCH_VERSION << std::endl;
 
     const std::map<std::string, void (*)(const std::string&, Request)> by_item = {
         {"u8", answer<uint8_t>}, {"i16", answer<int16_t>}, {"i32", answer<int>},         {"i64", answer<long long>},

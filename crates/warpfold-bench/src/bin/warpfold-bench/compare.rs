@@ -76,7 +76,7 @@ pub fn run(cases: &[Case], lens: &[usize], peer: &Path, out: &Path) -> Result<()
     fs::write(out, csv).with_context(|| format!("could not write {}", out.display()))
 }
 
-fn repeats(len: usize) -> usize {
+pub fn repeats(len: usize) -> usize {
     match len {
         0..=0x10_0000 => 201,
         0x10_0001..=0x100_0000 => 51,

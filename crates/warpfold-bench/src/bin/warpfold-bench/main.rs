@@ -1,6 +1,8 @@
 //! Times warpfold beside CUB and Thrust, and sweeps its tuning. `cargo xtask bench` builds and runs it.
 
 mod compare;
+#[cfg(feature = "examples")]
+mod examples;
 mod peer;
 mod runtime;
 mod sweep;
@@ -23,6 +25,13 @@ enum Command {
         out: PathBuf,
         #[command(flatten)]
         cells: Cells,
+    },
+    /// Checks and times the `group_by` and `sample_tokens` examples beside their peer.
+    #[cfg(feature = "examples")]
+    Examples {
+        /// The peer's executable.
+        #[arg(long)]
+        peer: PathBuf,
     },
     /// Times pools, graphs, lengths on the device, and copies beside work.
     Runtime,
@@ -60,6 +69,8 @@ fn main() -> Result<()> {
             let (cases, lens) = cells.choose(&[10, 17, 20, 24, 28])?;
             compare::run(&cases, &lens, &peer, &out)
         }
+        #[cfg(feature = "examples")]
+        Command::Examples { peer } => examples::run(&peer),
         Command::Runtime => runtime::run(),
         Command::Sweep { candidates, cells } => {
             let (cases, lens) = cells.choose(&[28])?;

@@ -1,4 +1,4 @@
-//! Talks to `peer/peer.cu`, a line each way for each cell, so that both sides are timed moments apart.
+//! Talks to a program in `peer/`, a line each way for each cell, so that both sides are timed moments apart.
 
 use crate::timer::Times;
 use anyhow::{Context, Result, bail};
@@ -36,7 +36,12 @@ impl Peer {
         repeats: usize,
     ) -> Result<(Times, u64)> {
         let Layout { len, stride, offset } = layout;
-        writeln!(self.requests, "{job} {item} {} {len} {stride} {offset} {repeats}", data as u8)?;
+        self.ask(&format!("{job} {item} {} {len} {stride} {offset} {repeats}", data as u8))
+    }
+
+    /// The same, for a request in the peer's own words.
+    pub fn ask(&mut self, request: &str) -> Result<(Times, u64)> {
+        writeln!(self.requests, "{request}")?;
         let reply = self.reply()?;
         let [device, wall, digest] = reply.split(' ').collect::<Vec<_>>()[..] else { bail!("the peer said {reply:?}") };
         Ok((Times { device: device.parse()?, wall: wall.parse()? }, digest.parse()?))
