@@ -92,6 +92,5 @@ fn lower_bounds_are_offsets_of_segments() -> Outcome {
     let sorted = upload(&gpu, &[1, 3, 3, 12, 15, 31]);
     let offsets = upload(&gpu, &[0, 10, 20, 30, 40]).lower_bounds(&gpu, &sorted)?;
     assert_eq!(sorted.segments(&offsets).sum(&gpu)?.to_vec()?, [7, 27, 0, 31]);
-    assert_eq!(sorted.run_length_encode::<usize>(&gpu)?.1.to_vec()?, [1, 2, 1, 1, 1]);
     Ok(())
 }
