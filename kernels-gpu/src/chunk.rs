@@ -155,7 +155,7 @@ impl<T: Copy> Chunk<T> {
         unsafe { Self::load_among(start, offsets, len, 0) }
     }
 
-    /// The same, where `readable` items from `start` on may be read. Misaligned narrow items then take fewer loads.
+    /// The same, where `readable` items from `start` on may be read. Misaligned bytes then take fewer loads.
     ///
     /// # Safety
     /// As for `load`, and those items lie in the allocation too.
@@ -185,7 +185,8 @@ impl<T: Copy> Chunk<T> {
                     chunks[row] = Self::load_pieces(addresses[row], len, align_of::<T>().min(widest));
                 }
             } else {
-                let has_margin = offsets.into_iter().fold(0, u32::max) < readable.saturating_sub(len as u32 + 3);
+                let has_margin = align_of::<T>() == 1
+                    && offsets.into_iter().fold(0, u32::max) < readable.saturating_sub(len as u32 + 3);
                 chunks = Self::load_skewed(addresses, bytes / 4, start.misalignment(4), has_margin);
             }
         }

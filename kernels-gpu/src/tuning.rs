@@ -34,7 +34,7 @@ impl Bounds {
     /// For searches.
     pub const fn find<S: Source>() -> Self {
         match size_of::<S::Fetched>() {
-            ..=16 => Self::tuned(256, 4),
+            ..=16 => Self::tuned(256, if reading_len::<S>() == 8 { 3 } else { 4 }),
             // Unpacking pairs of narrow items takes more.
             17..=32 => Self::tuned(256, if reading_len::<S>() >= 8 { 2 } else { 3 }),
             _ => Self::tuned(256, 1),
@@ -265,7 +265,7 @@ const SM_75: Tables = Tables {
 
 const SM_90: Tables = Tables {
     reduce: Table::uniform(tuning(512, 8, 2, 0)),
-    ordered_reduce: Table::uniform(tuning(384, 9, 2, 0)),
+    ordered_reduce: Table::uniform(tuning(384, 13, 2, 0)),
     extremum: Table::uniform(tuning(384, 8, 2, 0)),
     histogram: Table([tuning(512, 4, 2, 0), HISTOGRAM, HISTOGRAM, HISTOGRAM, HISTOGRAM]),
     find: Table([tuning(256, 4, 4, 0), FIND, FIND, tuning(256, 4, 5, 0), FIND]),

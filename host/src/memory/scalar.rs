@@ -96,6 +96,15 @@ fn place(gpu: &Gpu, bytes: usize, mirror_words: usize) -> Result<(Memory, Option
     Ok((unsafe { Memory::new(slot.device, bytes, Origin::Slot(slot), gpu.stream()) }, Some((slot.mirror, slot.tag))))
 }
 
+impl Scalar<usize> {
+    /// Waits for a count that a kernel sends straight to the host, and leaves any error for later.
+    pub(super) fn mirrored(&self) -> Option<usize> {
+        let (mirror, tag) = self.mirror?;
+        // SAFETY: a count's report is one of a `usize`, and a mirror lasts as long as its slot.
+        self.wait_for(|| unsafe { Report::<usize>::poll(mirror, tag) }).ok()?.read()?.ok()?
+    }
+}
+
 impl<T: Item> Scalar<T> {
     /// Uploads a value, such as one that a graph reads and you change between replays.
     pub fn new(gpu: &Gpu, value: T) -> Result<Self> {

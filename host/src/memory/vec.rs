@@ -92,9 +92,22 @@ impl<T: Item> DeviceVec<T> {
         Ok(vec)
     }
 
-    /// The same buffer, with the length of another that has as much room.
-    pub(crate) fn with_length_of<U>(self, other: &DeviceVec<U>) -> Self {
-        Self { count: other.count.as_ref().map(Scalar::share), ..self }
+    /// The same for two buffers of one length.
+    ///
+    /// # Safety
+    /// As for `written_by`, in both.
+    pub(crate) unsafe fn pair_written_by<U: Item>(
+        gpu: &Gpu,
+        bound: (usize, Extent),
+        write: impl FnOnce(SliceMut<'_, T>, SliceMut<'_, U>, Tally<'_>) -> Result<()>,
+    ) -> Result<(Self, DeviceVec<U>)> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let mut first = Self::unwritten(gpu, bound.0)?;
+            let second = DeviceVec::written_by(gpu, bound, |second, tally| write(first.as_slice_mut(), second, tally))?;
+            first.count = second.count.as_ref().map(Scalar::share);
+            Ok((first, second))
+        }
     }
 
     /// How many items it has. If that is on the device, it waits.
@@ -102,7 +115,10 @@ impl<T: Item> DeviceVec<T> {
     /// # Panics
     /// If it would have to wait for work that is being captured.
     pub fn len(&self) -> usize {
-        self.as_slice().len()
+        self.count
+            .as_ref()
+            .and_then(Scalar::mirrored)
+            .map_or_else(|| self.as_slice().len(), |count| count.min(self.most))
     }
 
     /// Whether it has none. It may wait, as `len` does.

@@ -67,7 +67,8 @@ impl<S: Source<Item: Item>, Op: BinaryOp<S::Item>> Reduce<'_, S, Op> {
             tile.load(start);
             start += step;
             if start < end {
-                tile.prefetch(start);
+                // All blocks' whole tiles would be more than the cache keeps until they are read.
+                self.source.prefetch(block.warp(), start + tile.part_start() as usize, tile.part_capacity() / 2);
             }
             total = self.op.combine_present(total, block.reduce_partial(tile.reduce_run(self.op), self.op));
         }

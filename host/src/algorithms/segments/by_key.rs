@@ -247,11 +247,9 @@ impl<S: Source<Item = T>, T: Item, Y: IntoKeys> Job<S, Y> {
     fn collect_runs(self, gpu: &Gpu, op: impl BinaryOp<T> + Argument) -> Result<PerRun<Y, T>> {
         // SAFETY: it writes a key and a total for each run that it counts.
         unsafe {
-            let mut keys = DeviceVec::unwritten(gpu, self.bound.0)?;
-            let totals = DeviceVec::written_by(gpu, (self.bound.0, Extent::AtMost), |totals, tally| {
-                self.run(gpu, Initial::NONE, op, Untyped::writing(&mut keys.slice_mut(..)), totals, tally)
-            })?;
-            Ok((keys.with_length_of(&totals), totals))
+            DeviceVec::pair_written_by(gpu, (self.bound.0, Extent::AtMost), |mut keys, totals, tally| {
+                self.run(gpu, Initial::NONE, op, Untyped::writing(&mut keys), totals, tally)
+            })
         }
     }
 

@@ -139,11 +139,9 @@ pub trait Sort: IntoSource<Item: Item> {
             let bound = bound(&keys.zip(values))?;
             // SAFETY: a sort writes as many keys and values as it tallies.
             unsafe {
-                let mut sorted = DeviceVec::unwritten(gpu, keys.len())?;
-                let values = DeviceVec::written_by(gpu, (keys.len(), bound.1), |output, tally| {
-                    Keys::whole(keys, order, Some(sorted.as_slice_mut())).sort_values(gpu, values, output, tally)
-                })?;
-                Ok((sorted.with_length_of(&values), values))
+                DeviceVec::pair_written_by(gpu, (keys.len(), bound.1), |sorted, output, tally| {
+                    Keys::whole(keys, order, Some(sorted)).sort_values(gpu, values, output, tally)
+                })
             }
         })
     }

@@ -1,6 +1,6 @@
 use super::{Order, check_indices, radix::Keys};
 use crate::{
-    AsSliceMut, DeviceVec, Error, Gpu, IntoSource, Item, Result, SliceMut, Source,
+    DeviceVec, Error, Gpu, IntoSource, Item, Result, SliceMut, Source,
     algorithms::{Count, Segmented},
     gpu::bound,
     ops::RadixKey,
@@ -69,11 +69,9 @@ impl<S: Source<Item = K>, K: RadixKey> Segmented<'_, S> {
             let (len, extent) = (self.items()?.0, bound(&keys.zip(values))?.1);
             // SAFETY: a sort writes as many keys and values as it tallies.
             unsafe {
-                let mut sorted = DeviceVec::unwritten(gpu, len)?;
-                let values = DeviceVec::written_by(gpu, (len, extent), |output, tally| {
-                    self.sort_values(gpu, values, order, (sorted.as_slice_mut(), output), tally)
-                })?;
-                Ok((sorted.with_length_of(&values), values))
+                DeviceVec::pair_written_by(gpu, (len, extent), |sorted, output, tally| {
+                    self.sort_values(gpu, values, order, (sorted, output), tally)
+                })
             }
         })
     }

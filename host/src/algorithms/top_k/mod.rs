@@ -163,14 +163,11 @@ impl<'a, S: Source<Item: RadixKey>> Job<'a, S> {
     }
 
     fn collect(self, gpu: &Gpu) -> Result<Winners<S::Item>> {
-        let places = self.places()?;
         // SAFETY: it writes a key and an index in each place that it tallies.
         unsafe {
-            let mut keys = DeviceVec::unwritten(gpu, places.0)?;
-            let indices = DeviceVec::written_by(gpu, places, |indices, tally| {
-                self.write(gpu, keys.slice_mut(..), indices, tally)
-            })?;
-            Ok((keys.with_length_of(&indices), indices))
+            DeviceVec::pair_written_by(gpu, self.places()?, |keys, indices, tally| {
+                self.write(gpu, keys, indices, tally)
+            })
         }
     }
 

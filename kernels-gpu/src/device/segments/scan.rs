@@ -38,6 +38,11 @@ unsafe impl<S: Source<Item: Item>, K: Sink<Item = S::Item>, Op: BinaryOp<S::Item
     #[inline(always)]
     fn run(&self, block: Block<'_>) {
         let (cuts, initial, op) = (self.cuts.fitting(block, self.source.len()), self.initial.get(block), self.op);
+        if block.global_thread() == 0 {
+            // SAFETY: only this thread comes here.
+            unsafe { self.tally.set(cuts.items(self.source.len()), self.sink.len()) };
+        }
+        block.warp().barrier();
         match self.team {
             0 => match Hand::dealt(block, &self.source, cuts, 0..cuts.len() + 1, self.stretches.deal) {
                 Some(hand) => self.play(block, hand, initial),
@@ -65,10 +70,6 @@ unsafe impl<S: Source<Item: Item>, K: Sink<Item = S::Item>, Op: BinaryOp<S::Item
                     );
                 },
             ),
-        }
-        if block.global_thread() == 0 {
-            // SAFETY: only this thread comes here.
-            unsafe { self.tally.set(cuts.items(self.source.len()), self.sink.len()) };
         }
     }
 }
