@@ -265,7 +265,7 @@ const SM_75: Tables = Tables {
 
 const SM_90: Tables = Tables {
     reduce: Table::uniform(tuning(512, 8, 2, 0)),
-    ordered_reduce: Table::uniform(tuning(384, 13, 2, 0)),
+    ordered_reduce: Table([LONG_ORDERED, ORDERED, ORDERED, ORDERED, LONG_ORDERED]),
     extremum: Table::uniform(tuning(384, 8, 2, 0)),
     histogram: Table([tuning(512, 4, 2, 0), HISTOGRAM, HISTOGRAM, HISTOGRAM, HISTOGRAM]),
     find: Table([tuning(256, 4, 4, 0), FIND, FIND, tuning(256, 4, 5, 0), FIND]),
@@ -282,6 +282,9 @@ const SM_90: Tables = Tables {
     finish: Table::uniform(tuning(256, 20, 3, 0)),
     top_k: Table::uniform(tuning(256, 8, 4, 0)),
 };
+
+const ORDERED: Tuning = tuning(384, 9, 2, 0);
+const LONG_ORDERED: Tuning = tuning(384, 11, 2, 0);
 
 const SWEEP: Tuning = tuning(256, 32, 3, 0);
 
