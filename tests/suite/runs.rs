@@ -203,7 +203,7 @@ fn run_lengths_and_expansions_of_every_shape() -> Outcome {
 
 /// Segments of one length make each guess right. Lengths that grow make most wrong.
 #[test]
-fn expansions_with_and_without_an_index() -> Outcome {
+pub fn expansions_with_and_without_an_index() -> Outcome {
     let gpu = gpu();
     for lengths in [vec![3u32; 2000], Vec::from_iter((0..2000).map(|segment| segment / 300))] {
         let ranks = |(segment, &len): (usize, &u32)| (0..len as usize).map(move |rank| (segment, rank));

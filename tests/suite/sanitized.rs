@@ -2,7 +2,9 @@
 //!
 //! The core's inputs are fresh memory that ends with their last item, so that the sanitizer sees any access past that.
 
-use crate::support::{Case, Outcome, assert_same, gpu, running_totals, samples, test_each, tiny_tiles, upload};
+use crate::support::{
+    Case, Outcome, assert_same, gpu, real_gpu, running_totals, samples, test_each, tiny_tiles, upload,
+};
 use fastrand::Rng;
 use std::sync::Arc;
 use warpfold::{pool::DriverPool, prelude::*};
@@ -72,6 +74,7 @@ fn element_wise_queries_partitions_and_histograms() -> Outcome {
 
 #[test]
 fn segments_and_runs() -> Outcome {
+    crate::runs::expansions_with_and_without_an_index()?;
     each_setting(crate::segments::check_in_tight_buffers).and(each_setting(crate::runs::check_in_tight_buffers))
 }
 
@@ -90,6 +93,12 @@ fn sorts_merges_and_top_k() -> Outcome {
         top_k::check_rows(gpu, &mut random, (2, len, len + offset), 7)
     })?;
     merge::collectives::<u16>()
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_large_top_k_of_many_keys() -> Outcome {
+    crate::top_k::check_whole::<u32>(&real_gpu(), &mut Rng::with_seed(1), "random", 1 << 22, 600)
 }
 
 #[test]

@@ -326,8 +326,9 @@ pub fn check_in_tight_buffers(gpu: &Gpu, len: usize, offset: usize) -> Outcome {
     let mut random = Rng::with_seed(len as u64);
     let all = samples::<u32>(&mut random, offset + len);
     let (buffer, items) = (upload(gpu, &all), &all[offset..]);
-    for _ in 0..3 {
-        let (shape, cuts) = random_offsets(&mut random, len);
+    for round in 0..4 {
+        let (shape, cuts) =
+            if round == 0 { ("dealt", vec![0, len / 3, len]) } else { random_offsets(&mut random, len) };
         let offsets = upload(gpu, &Vec::from_iter(cuts.iter().map(|&cut| cut as u32)));
         let segments = Vec::from_iter(cuts.windows(2).map(|pair| pair[0]..pair[1]));
         let on_device = buffer.slice(offset..).segments(&offsets);

@@ -21,7 +21,7 @@ use warpfold_kernels::device::{
     top_k::{Award, Contest, Enlist, Podium, Qualifies},
 };
 
-/// Below this many keys for each winner, delegates save less than their two more sorts cost.
+/// Below this many keys for each winner, delegates save less than their further launches cost.
 const FEWEST_KEYS_PER_WINNER: usize = 16;
 const FEWEST_KEYS: usize = 1 << 22;
 
@@ -40,7 +40,8 @@ pub(super) fn hold<S: Source<Item: RadixKey>, B: Score>(
         return after_heats::<S, B>(gpu, contest, by_score, group_log2, podium);
     }
 
-    let rows = check_slots(len).map(|()| contest.layout.rows)?;
+    check_slots(len)?;
+    let rows = contest.layout.rows;
     let award = |batch: &mut Batch<'_>, groups: Slice<'_, u32>, slots: Slice<'_, u32>| {
         batch.launch(gpu.covering(rows * k), Award { contest, groups, group_log2: 0, slots, podium })
     };

@@ -16,7 +16,7 @@ use core::ops::Range;
 pub struct Deal {
     /// Rows of a block's tile. 0 means not to try.
     pub rows: u32,
-    /// The mean length that pays for a segment's barriers.
+    /// The mean length from which a whole block is worth a segment.
     pub shortest: u32,
     /// How much a block gets through in the time that a walk takes to start and end.
     pub slack: u32,
@@ -36,12 +36,8 @@ impl Deal {
         // In floats, since a 64-bit division would take a small input's kernel much of its time.
         let limit = (items as f32 / blocks as f32 * 1.25) as usize + self.slack as usize;
         let are_long = segments <= blocks as usize || segments.saturating_mul(self.shortest as usize) <= items;
-        (self.rows > 0
-            && segments > 0
-            && limit <= Path::MAX_STRETCH
-            && are_long
-            && segments.saturating_mul(limit) >= items)
-            .then_some(limit)
+        let may_be_even = segments > 0 && segments.saturating_mul(limit) >= items;
+        (self.rows > 0 && are_long && may_be_even && limit <= Path::MAX_STRETCH).then_some(limit)
     }
 }
 
