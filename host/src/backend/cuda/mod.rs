@@ -181,6 +181,7 @@ unsafe impl Backend for Cuda {
                     let config = LaunchConfig::new(launch.shape, self.stream, arch >= Arch::Sm90);
                     let parameters = [launch.argument.as_ptr().cast(), (&raw const faults).cast()];
                     call!(cuLaunchKernelEx(&config, function, parameters.as_ptr(), ptr::null()))
+                        .inspect(|()| self.beacon.note_launch())
                 }
             }
         })
