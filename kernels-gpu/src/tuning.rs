@@ -278,7 +278,7 @@ const SM_90: Tables = Tables {
     generate: Table::uniform(tuning(256, 4, 65535, 0)),
     segments: Table([SEGMENTS, SEGMENTS, SEGMENTS, tuning(192, 23, 2, 4096), tuning(192, 29, 2, 4096)]),
     by_key: Table::uniform(tuning(160, 26, 3, 2048)),
-    sweep: Table([SWEEP, SWEEP, tuning(256, 56, 2, 0), tuning(256, 40, 2, 0), tuning(256, 24, 2, 0)]),
+    sweep: Table([SWEEP, SWEEP, tuning(256, 64, 2, 0), tuning(256, 40, 2, 0), tuning(256, 24, 2, 0)]),
     finish: Table::uniform(tuning(256, 20, 3, 0)),
     top_k: Table::uniform(tuning(256, 8, 4, 0)),
 };

@@ -89,6 +89,8 @@ fn sorts_merges_and_top_k() -> Outcome {
         top_k::check_whole::<u32>(gpu, &mut random, "random", len, len)?;
         top_k::check_rows(gpu, &mut random, (2, len, len + offset), 7)
     })?;
+    sort_segments::short_segments::<u8>()?;
+    sort_segments::copies_of_a_key_may_trade_places_but_zeroes_may_not()?;
     merge::collectives::<u16>()
 }
 

@@ -75,6 +75,42 @@ fn by_offsets<K: Key>() -> Outcome {
     Ok(())
 }
 
+/// Sorts segments of the given sizes in several forms.
+fn check_sizes<K: Key>(gpu: &Gpu, random: &mut Rng, keys: &[K], size: impl Fn(&mut Rng) -> usize) -> Outcome {
+    let mut borders = vec![0];
+    while borders[borders.len() - 1] < keys.len() {
+        borders.push(keys.len().min(borders[borders.len() - 1] + size(random)));
+    }
+    let (input, offsets) =
+        (upload(gpu, keys), upload(gpu, &Vec::from_iter(borders.iter().map(|&border| border as u32))));
+    let segments = Vec::from_iter(borders.windows(2).map(|pair| pair[0]..pair[1]));
+    let places = expected(keys, segments.iter().cloned(), Order::ASCENDING).0;
+    let sorted = input.segments(&offsets).sort(gpu, Order::ASCENDING)?.to_vec()?;
+    assert_keys_are(&sorted, &pick(keys, &places), segments.len());
+    (0..3).try_for_each(|_| check_some_form(gpu, random, input.segments(&offsets), keys, segments.clone()))
+}
+
+test_each!(short_segments: u8 = u8, f32 = f32, u64 = u64);
+pub fn short_segments<K: Key>() -> Outcome {
+    let (gpu, mut random) = (gpu(), Rng::with_seed(4));
+    for (spread, sizes) in [("random", 0..17), ("NaNs and zeroes", 16..17), ("few values", 2..6), ("random", 9..18)] {
+        let keys = draw_keys::<K>(&mut random, spread, 6000);
+        check_sizes(&gpu, &mut random, &keys, |random| random.usize(sizes.clone()))?;
+    }
+    Ok(())
+}
+
+#[test]
+pub fn copies_of_a_key_may_trade_places_but_zeroes_may_not() -> Outcome {
+    let (gpu, mut random) = (gpu(), Rng::with_seed(5));
+    let integers = Vec::from_iter((0..9001).map(|_| random.i32(-15..15)));
+    check_sizes(&gpu, &mut random, &integers, |random| random.usize(900..4000))?;
+    // The scores of these floats are evenly spread, and those of the zeroes tie.
+    let floats = integers.iter().map(|&key| f32::from_bits(key.unsigned_abs() << 26 | random.u32(..2) << 31));
+    let floats = Vec::from_iter(floats);
+    check_sizes(&gpu, &mut random, &floats, |random| random.usize(900..4000))
+}
+
 #[test]
 fn by_rows() -> Outcome {
     let mut random = Rng::with_seed(1);
@@ -116,7 +152,14 @@ fn bad_offsets_are_errors_that_write_only_the_output() -> Outcome {
             let input = keys.to_vec()?;
             assert!(written.iter().all(|key| input.contains(key)));
             output.assert_holds(&written, phrase);
+            // The next sort inherits no doubt.
+            check_sizes(&gpu, &mut random, &input, |random| random.usize(..200))?;
         }
+        let (zero, offsets) = (Scalar::new(&gpu, 0)?, upload(&gpu, &[0, 77]));
+        let queued = keys.take(&zero).segments(&offsets).sort(&gpu, Order::ASCENDING).map(drop);
+        assert_fails_saying(queued.and(gpu.wait()), &["77"]);
+        check_sizes(&gpu, &mut random, &keys.to_vec()?, |random| random.usize(..200))?;
+
         let (fewer, short) = (Scalar::new(&gpu, 9)?, Error::RowsOutOfRange { needed: len, len: 9 });
         assert_eq!(keys.take(&fewer).rows(2, len / 2, len / 2)?.sort(&gpu, Order::ASCENDING)?.to_vec(), Err(short));
     }

@@ -236,14 +236,14 @@ impl<'k, T: Copy> Sorter<'k, T> {
         unsafe {
             let mut group = [self.memory().get(from); N];
             for index in 1..Self::GROUP.min(N) {
-                if index >= len as usize {
-                    break;
-                }
-                group[index] = self.memory().get(from + offset(index));
-                for later in (1..index + 1).rev() {
-                    let (left, right) = (group[later - 1], group[later]);
-                    (group[later - 1], group[later]) =
-                        if less.holds(right, left) { (right, left) } else { (left, right) };
+                if index < len as usize {
+                    group[index] = self.memory().get(from + offset(index));
+                    // Every bound is a constant, or LLVM would leave the loop rolled for wide items.
+                    for later in (1..N).rev() {
+                        let (left, right) = (group[later - 1], group[later]);
+                        let swaps = later <= index && less.holds(right, left);
+                        (group[later - 1], group[later]) = if swaps { (right, left) } else { (left, right) };
+                    }
                 }
             }
             for index in 0..Self::GROUP.min(N) {

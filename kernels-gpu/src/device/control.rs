@@ -14,7 +14,7 @@ use core::{
     marker::PhantomData,
     mem::offset_of,
     ops::Range,
-    sync::atomic::Ordering::{Acquire, Relaxed, Release},
+    sync::atomic::Ordering::{Relaxed, Release},
 };
 
 /// Byte offsets. The tag has a cache line of its own, since it is only read while the counters are written all the
@@ -22,6 +22,7 @@ use core::{
 const TICKETS: usize = 0;
 const FINISHED: usize = 32;
 const CURSOR: usize = 64;
+const NOTES: usize = 96;
 const TAG: usize = 128;
 const BOARD: usize = 256;
 
@@ -51,6 +52,13 @@ impl Control {
     /// large as the kernel that gets it asks.
     pub unsafe fn new(start: Global) -> Self {
         Self(start)
+    }
+
+    /// One of two words that start at 0, for a launch to tell a later one of its batch, which leaves them at 0.
+    #[inline(always)]
+    pub(super) fn note<'k>(self, _block: Block<'k>, is_second: bool) -> Atomic<'k, u64> {
+        // SAFETY: the word is in the region, and only ever used atomically.
+        unsafe { Atomic::new(self.0.plus(NOTES + 8 * usize::from(is_second)).0.cast(), Scope::Device) }
     }
 
     /// Learns this launch's tag. It is kept on the device, so that a launch needs no argument that differs each time.
@@ -145,7 +153,7 @@ impl<T: Copy> Board<T> {
     /// # Safety
     /// The entry exists.
     #[inline(always)]
-    unsafe fn peek(self, index: usize) -> Option<T> {
+    pub unsafe fn peek(self, index: usize) -> Option<T> {
         let (mut chunk, mut whole) = (Chunk::empty(), true);
         for word in Chunk::<T>::words() {
             // SAFETY: the caller's promise.
@@ -170,6 +178,15 @@ impl<T: Copy> Board<T> {
                 None => warp.pause(),
             }
         }
+    }
+
+    /// A second board, of `len` entries.
+    ///
+    /// # Safety
+    /// The region has room for it, after this one.
+    #[inline(always)]
+    pub unsafe fn followed_by<U>(self, len: usize) -> Board<U> {
+        Board { start: self.address(0, Chunk::<T>::WORDS), len, tag: self.tag, entries: PhantomData }
     }
 
     /// A signal for each entry.
@@ -200,24 +217,20 @@ impl Signals {
     /// The signal exists.
     #[inline(always)]
     pub unsafe fn raise(self, index: usize) {
-        // SAFETY: the caller's promise.
-        unsafe { self.tag_of(index) }.store(self.tag, Release);
+        // SAFETY: the caller's promise, and this launch only uses it atomically.
+        unsafe { Atomic::new(self.tag_of(index).0.cast(), Scope::Device) }.store(self.tag, Release);
     }
 
     /// # Safety
     /// The signal exists.
     #[inline(always)]
-    pub unsafe fn wait_for(self, warp: Warp<'_>, index: usize) {
+    pub unsafe fn is_raised(self, index: usize) -> bool {
         // SAFETY: the caller's promise.
-        while unsafe { self.tag_of(index) }.load(Acquire) != self.tag {
-            warp.pause();
-        }
+        unsafe { arch::acquire_count(self.tag_of(index)) == self.tag }
     }
 
     #[inline(always)]
-    unsafe fn tag_of(self, index: usize) -> Atomic<'static, u32> {
-        let address = self.start.plus(index * size_of::<Tagged>() + offset_of!(Tagged, tag));
-        // SAFETY: the caller's promise, and this launch only uses it atomically.
-        unsafe { Atomic::new(address.0.cast(), Scope::Device) }
+    fn tag_of(self, index: usize) -> Global {
+        self.start.plus(index * size_of::<Tagged>() + offset_of!(Tagged, tag))
     }
 }

@@ -67,15 +67,17 @@ impl<'k> Phases<'k> {
         self.block.barrier();
     }
 
-    /// The last block to leave readies the counters for the next launch.
+    /// The last block to leave readies the counters for the next launch. One of its threads gets `true`.
     #[inline(always)]
-    pub fn leave(self) {
+    pub fn leave(self) -> bool {
         let last = self.block.blocks() - 1;
-        if self.block.thread() == 0 && self.launch.draw_ticket(last) == last {
+        let is_last = self.block.thread() == 0 && self.launch.draw_ticket(last) == last;
+        if is_last {
             self.launch.cursor().store(0, Relaxed);
             // SAFETY: the counter is in the region, and every block is done with it.
             unsafe { chunk::write(self.launch.finished(), 0u32) };
         }
+        is_last
     }
 
     #[inline(always)]

@@ -10,11 +10,11 @@ use super::{
     sharing::{has_integers, is_plain, is_standard_order, is_view, order_as, output_as, share, view_as},
 };
 use crate::{Argument, DeviceVec, Gpu, Item, Result, Scalar, Sink, Source, gpu::bound, ops::Compare};
-use plan::Plan;
+use plan::{Job, Plan};
 use warpfold_kernels::{
     Extent,
     block::SetOperation,
-    device::{Chain, Tally, Tiling, merge},
+    device::{Tally, Tiling, merge},
 };
 
 /// Merges two sources that are sorted under `less`, which is [`Less`](crate::ops::Less) for the standard order.
@@ -233,8 +233,10 @@ impl OnSorted for Merging<'_> {
         sink: impl Sink<Item = T>,
     ) -> Result<()> {
         let Self { gpu, tally } = self;
-        let plan = Plan::new::<T>(gpu, &gpu.tables().merge, total(&left, &right)?.0, true)?;
-        gpu.launch(plan.shape(plan.stretches()), merge::Merge { left, right, sink, less, tally, layout: plan.layout })
+        let plan = Plan::new::<T>(gpu, &gpu.tables().merge, total(&left, &right)?.0, Job::Merge)?;
+        let (layout, (long, short_log2)) = (plan.layout, plan.tail());
+        let blocks = long + (plan.tiles - (long << layout.tiles_log2)).div_ceil(1 << short_log2);
+        gpu.launch(plan.shape(blocks), merge::Merge { left, right, sink, less, tally, layout, long, short_log2 })
     }
 }
 
@@ -253,10 +255,12 @@ impl OnSorted for Combining<'_> {
     ) -> Result<()> {
         let Self { gpu, operation, tally } = self;
         let plan @ Plan { layout, tiles, .. } =
-            Plan::new::<T>(gpu, &gpu.tables().merge, total(&left, &right)?.0, false)?;
-        gpu.launch_with_control(plan.shape(plan.resident), Chain::<u32>::control_words(tiles), |control| {
+            Plan::new::<T>(gpu, &gpu.tables().merge, total(&left, &right)?.0, Job::Sets)?;
+        // A scout then has the time of a whole tile to search in.
+        let lead = 2 * plan.resident;
+        gpu.launch_with_control(plan.shape(plan.resident), merge::set_control_words(tiles, lead), |control| {
             let tiling = Tiling { rows: layout.run, tiles, lookahead: 0, control };
-            merge::CombineSets { left, right, sink, less, operation, tally, layout, tiling }
+            merge::CombineSets { left, right, sink, less, operation, tally, layout, tiling, lead }
         })
     }
 }

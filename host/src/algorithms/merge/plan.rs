@@ -16,12 +16,26 @@ const LONGEST_RUN: usize = 36;
 /// A small input gets shorter runs, down to this.
 const SHORTEST_RUN: usize = 5;
 
+/// A sort of items of up to four bytes stops here instead, unless one tile holds them all.
+const SHORTEST_NARROW_RUN: usize = 8;
+
 /// A stretch grows until it has this many tiles, as long as each block still gets this many stretches.
 const MOST_TILES: usize = 16;
 const FEWEST_STRETCHES: usize = 2;
 
+/// The most tiles in a stretch of a merge's last wave.
+const LAST_TILES: u32 = 4;
+
 /// With more tiles than this, the tasks of a sort could not be numbered.
 const MOST_TILES_IN_ALL: usize = 1 << 26;
+
+/// The kernel that a plan is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Job {
+    Sort,
+    Merge,
+    Sets,
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct Plan {
@@ -34,10 +48,10 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    /// For `len` items, with one tile in a stretch unless it `has_stretches`.
-    pub fn new<T: Copy>(gpu: &Gpu, table: &Table, len: usize, has_stretches: bool) -> Result<Self> {
+    /// For `len` items.
+    pub fn new<T: Copy>(gpu: &Gpu, table: &Table, len: usize, job: Job) -> Result<Self> {
         let item = (size_of::<T>(), Bounds::merge::<T>().max_threads);
-        Self::fit(gpu, table, len, has_stretches, item, Layout::shared_bytes::<T>)
+        Self::fit(gpu, table, len, job, item, Layout::shared_bytes::<T>)
     }
 
     #[inline(never)]
@@ -45,7 +59,7 @@ impl Plan {
         gpu: &Gpu,
         table: &Table,
         len: usize,
-        has_stretches: bool,
+        job: Job,
         (item_bytes, max_threads): (usize, u32),
         shared_bytes: fn(u32, u32) -> usize,
     ) -> Result<Self> {
@@ -56,9 +70,15 @@ impl Plan {
         let threads = (bytes / item_bytes).clamp(LANES as usize, tuning.threads.min(max_threads) as usize) & !31;
         let longest = (bytes / item_bytes / threads).clamp(1, LONGEST_RUN);
 
+        let wanted = if job == Job::Sort {
+            // Each pass takes microseconds however few its tiles are, so they just stay within a power of two.
+            let tiles = len / (threads * if item_bytes <= 4 { SHORTEST_NARROW_RUN } else { SHORTEST_RUN });
+            len.div_ceil(threads << tiles.clamp(1, multiprocessors).ilog2()).max(3)
+        } else {
+            len.div_ceil(threads * multiprocessors).max(SHORTEST_RUN)
+        };
         // An odd number of items, or of words of narrow ones, keeps the threads' runs in different banks.
         let unit = (4 / item_bytes).max(1);
-        let wanted = len.div_ceil(threads * multiprocessors).max(SHORTEST_RUN);
         let run = ((wanted.div_ceil(unit) | 1).min(((longest / unit).max(1) - 1) | 1) * unit) as u32;
 
         let tile_len = threads * run as usize;
@@ -66,12 +86,13 @@ impl Plan {
         if tiles > MOST_TILES_IN_ALL {
             return Err(Error::TooLong { len, limit: MOST_TILES_IN_ALL * tile_len });
         }
-        let most_tiles = if has_stretches { MOST_TILES.min(threads / 4) } else { 1 };
+        let most_tiles = if job != Job::Sets { MOST_TILES.min(threads / 4) } else { 1 };
         let tiles_log2 = (tiles / (FEWEST_STRETCHES * resident)).clamp(1, most_tiles).ilog2();
-        // A search by few lanes reads less, which matters more than its latency once there are many.
-        let lanes_log2 = (threads / ((1 << tiles_log2) + 1)).ilog2().min(if tiles > resident { 3 } else { 5 });
+        // A search with few lanes and a coarse grain reads less, which outweighs its latency once there are many.
+        let (most_lanes_log2, grain) = if tiles > resident { (3, tile_len as u32) } else { (5, 1) };
+        let teams = Teams { lanes_log2: (threads / ((1 << tiles_log2) + 1)).ilog2().min(most_lanes_log2), grain };
         Ok(Self {
-            layout: Layout { run, tiles_log2, teams: Teams { lanes_log2, grain: tile_len as u32 } },
+            layout: Layout { run, tiles_log2, teams },
             tiles: tiles as u32,
             resident: resident.min(tiles.div_ceil(1 << tiles_log2)) as u32,
             threads: threads as u32,
@@ -79,8 +100,10 @@ impl Plan {
         })
     }
 
-    pub fn stretches(&self) -> u32 {
-        self.tiles.div_ceil(1 << self.layout.tiles_log2)
+    /// How many stretches of a merge come before its last wave, and the `tiles_log2` of those in that.
+    pub fn tail(&self) -> (u32, u32) {
+        let stretches = self.tiles.div_ceil(1 << self.layout.tiles_log2);
+        (stretches.saturating_sub(self.resident), self.layout.tiles_log2.min(LAST_TILES.ilog2()))
     }
 
     pub fn shape(&self, blocks: u32) -> Shape {

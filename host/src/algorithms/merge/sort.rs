@@ -1,4 +1,4 @@
-use super::plan::Plan;
+use super::plan::{Job, Plan};
 use crate::{
     Argument, AsSliceMut, DeviceVec, Gpu, IntoSink, IntoSource, Item, Result, Sink, SliceMut, Source,
     algorithms::{
@@ -96,7 +96,7 @@ fn launch<S: Source<Item = T>, T: Item, K: Sink<Item = T>>(
     tally: Tally<'_>,
 ) -> Result<()> {
     let len = bound(&source)?.0;
-    let plan @ Plan { layout, tiles, .. } = Plan::new::<T>(gpu, &gpu.tables().merge_sort, len, true)?;
+    let plan @ Plan { layout, tiles, .. } = Plan::new::<T>(gpu, &gpu.tables().merge_sort, len, Job::Sort)?;
     // A view that is sure to have room serves as one of the two buffers.
     let has_room = const { is_view::<K>() } && (is_in_place || (sink.extent() == Extent::Exact && sink.len() >= len));
     let lens = [tiles > 2 && !has_room, tiles > 1].map(|is_needed| if is_needed { len } else { 0 });

@@ -12,7 +12,7 @@ use core::marker::PhantomData;
 use warpfold_kernels::{
     arch::{LANES, SCRATCH_BYTES},
     device::{
-        Tally,
+        Control, Tally,
         segments::Cuts,
         sort::{Cargo, Digits, Finish, Judge, Ledger, Numbering, Payload, Score, Shuttle, SortFew, Sweep, WriteRuns},
     },
@@ -174,21 +174,25 @@ impl<'c, K: RadixKey, V: Payload> Plan<'c, K, V> {
             if route.is_few && !(is_aliased && in_output) {
                 return with_score!(K as B => self.sort_few::<B>(batch, cargo!(false, tally)));
             }
-            let is_under_way = route.bucket_digits.is_some();
+            let (is_under_way, control) = (route.bucket_digits.is_some(), batch.control());
             if is_under_way {
-                self.sweep(batch, cargo!(false, tally.take()), self.ledger(&mut words), route.bucket_digits)?;
-            } else if route.spans > 0 {
-                batch.set_bytes(words.slice_mut(..Ledger::HEAD_WORDS), 0);
+                self.sweep(batch, cargo!(false, tally.take()), self.ledger(&mut words, control), route.bucket_digits)?;
             }
             if route.finishes {
-                let (cargo, ledger) = (cargo!(is_under_way, tally.take()), self.ledger(&mut words));
+                let (cargo, ledger) = (cargo!(is_under_way, tally.take()), self.ledger(&mut words, control));
                 with_score!(K as B => self.finish::<B>(batch, cargo, ledger))?;
             }
             if route.spans > 0 {
-                self.sweep(batch, cargo!(is_under_way, None), self.ledger(&mut words), None)?;
+                self.sweep(batch, cargo!(is_under_way, None), self.ledger(&mut words, control), None)?;
             }
             if const { size_of::<K>() == 1 && !V::EXISTS } && route.only_counts {
-                write_runs(batch, keys.input.length(), digits, self.ledger(&mut words), recast_mut(keys.output))?;
+                write_runs(
+                    batch,
+                    keys.input.length(),
+                    digits,
+                    self.ledger(&mut words, control),
+                    recast_mut(keys.output),
+                )?;
             }
         }
         Ok(())
@@ -215,7 +219,6 @@ impl<'c, K: RadixKey, V: Payload> Plan<'c, K, V> {
             only_counts: self.route.only_counts,
             bucket_digits: bucket_digits.unwrap_or(0),
             bucket_len: bucket_len(self.capacity) as u32,
-            control: batch.control(),
         };
         batch.launch(Shape::new(blocks as u32, RADIX).with_shared_bytes(Sweep::<K, V>::shared_bytes(self.rows)), sweep)
     }
@@ -232,9 +235,11 @@ impl<'c, K: RadixKey, V: Payload> Plan<'c, K, V> {
         let resident = (tuning.blocks * gpu.device().multiprocessors) as usize;
         let waves = (self.len / (resident * capacity * WAVES)).clamp(1, WAVES);
 
-        // Keys that fit in one window take one, whatever the offsets are. More blocks may still help to check those.
-        let shortest = if self.len <= capacity { capacity } else { SHORTEST_SHARE };
-        let useful = self.len.div_ceil(shortest).max(self.cuts.segments().most() / (8 * self.threads as usize));
+        // Keys that fit in one window take one, whatever the offsets are. Blocks with no keys check those meanwhile.
+        let segments = self.cuts.segments().most();
+        let mean = self.len.checked_div(segments).unwrap_or(0);
+        let shortest = if self.len <= capacity { capacity } else { mean.min(capacity).max(SHORTEST_SHARE) };
+        let useful = self.len.div_ceil(shortest) + segments.div_ceil(8 * self.threads as usize);
         let has_one_digit = self.route.bucket_digits == Some(1);
         let shape =
             Shape::new(if has_one_digit { RADIX } else { useful.clamp(1, resident * waves) as u32 }, self.threads)
@@ -245,10 +250,10 @@ impl<'c, K: RadixKey, V: Payload> Plan<'c, K, V> {
 
     /// # Safety
     /// They are the words that its needs include.
-    unsafe fn ledger<'a>(&self, words: &'a mut SliceMut<'_, u64>) -> Ledger<'a> {
+    unsafe fn ledger<'a>(&self, words: &'a mut SliceMut<'_, u64>, control: Control) -> Ledger<'a> {
         let (spans, tiles) = self.spans_and_tiles();
         // SAFETY: the caller's promise.
-        unsafe { Ledger::new(words.slice_mut(..), K::DIGITS, spans, tiles, self.tile_len()) }
+        unsafe { Ledger::new(words.slice_mut(..), control, K::DIGITS, spans, tiles, self.tile_len()) }
     }
 
     fn tile_len(&self) -> u32 {

@@ -132,11 +132,14 @@ impl<T: Copy> Pair<T> for Runs<'_, T> {
         unsafe { self.memory.get(self.right + index * Self::ITEM_BYTES) }
     }
 
+    /// The number of steps does not depend on the items, so no branch waits for a load.
     #[inline(always)]
-    fn partition_point(&self, mut start: u32, mut end: u32, passes: impl Fn(u32) -> bool) -> u32 {
-        while start < end {
-            let middle = (start + end) / 2;
-            (start, end) = if passes(middle) { (middle + 1, end) } else { (start, middle) };
+    fn partition_point(&self, mut start: u32, end: u32, passes: impl Fn(u32) -> bool) -> u32 {
+        let mut answers = end - start + 1;
+        while answers > 1 {
+            let half = answers / 2;
+            start += if passes(start + half - 1) { half } else { 0 };
+            answers -= half;
         }
         start
     }

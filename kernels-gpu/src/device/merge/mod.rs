@@ -11,7 +11,7 @@ mod stretch;
 
 pub use inputs::Teams;
 pub use passes::Passes;
-pub use sets::CombineSets;
+pub use sets::{CombineSets, set_control_words};
 pub use sort::MergeSort;
 pub use stretch::Layout;
 
@@ -20,7 +20,8 @@ use crate::{Argument, block::Block, kernel::Kernel, ops::Compare, sink::Sink, so
 use inputs::Inputs;
 use stretch::Stretch;
 
-/// Merges two sorted sources. Each block takes the stretch of its index.
+/// Merges two sorted sources. Each block takes a stretch, and the last ones take shorter ones, so that all end
+/// at about the same time.
 #[derive(Argument)]
 #[allow(missing_docs)]
 pub struct Merge<'a, A, B, K, C> {
@@ -30,6 +31,9 @@ pub struct Merge<'a, A, B, K, C> {
     pub less: C,
     pub tally: Tally<'a>,
     pub layout: Layout,
+    /// How many stretches are as the layout says. The others have 2<sup>`short_log2`</sup> tiles, which is no more.
+    pub long: u32,
+    pub short_log2: u32,
 }
 
 // SAFETY: a block's threads go through its tiles together, and tiles write disjoint ranges.
@@ -41,16 +45,23 @@ unsafe impl<A: Source<Item = K::Item>, B: Source<Item = K::Item>, K: Sink, C: Co
 
     #[inline(always)]
     fn run(&self, block: Block<'_>) {
-        let Self { left, right, sink, less, layout, .. } = self;
+        let Self { left, right, sink, less, .. } = self;
+        let (mut layout, mut index) = (self.layout, block.index());
+        if index >= self.long {
+            index += (self.long << (layout.tiles_log2 - self.short_log2)) - self.long;
+            layout.tiles_log2 = self.short_log2;
+        }
         let len = left.len() + right.len();
         if block.global_thread() == 0 {
             // SAFETY: only this thread comes here.
             unsafe { self.tally.set(len, sink.len()) };
         }
+        // This shows ptxas that the lanes have met again.
+        block.barrier();
         // SAFETY: the host has sized the shared memory by the layout, and the inputs are the whole sources.
         unsafe {
             let mut sorter = layout.sorter(block);
-            let stretch = Stretch::new(block, *layout, block.index(), len, |_| Inputs::whole(left, right));
+            let stretch = Stretch::new(block, layout, index, len, |_| Inputs::whole(left, right));
             stretch.search(*less);
             stretch.merge(
                 &mut sorter,

@@ -66,7 +66,7 @@ impl<'k> Passes<'k> {
     /// Ends one task, if there was one, and waits until this block's next can start.
     #[inline(always)]
     pub(super) fn next(&self, ended: Option<Task>) -> Option<Task> {
-        let (block, tasks) = (self.block, self.stretches * (self.last_pass + 1));
+        let (block, tasks) = (self.block.afresh(), self.stretches * (self.last_pass + 1));
         if tasks == 1 {
             return (ended.is_none() && block.index() == 0).then_some(Task { pass: 0, stretch: 0, passes_left: 0 });
         }
@@ -96,10 +96,14 @@ impl<'k> Passes<'k> {
         let task = Task { pass, stretch: ticket - pass * self.stretches, passes_left: self.last_pass - pass };
         if pass > 0 {
             // These also read what this task is about to overwrite.
-            let (mut writer, end) = (self.fellows(task).start + block.thread(), self.fellows(task).end);
-            while writer < end {
+            let (warp, Range { start, end }) = (block.warp(), self.fellows(task));
+            let mut writer = start + block.thread();
+            // In each wait the lanes stay together, which lets ptxas keep what they agree on in uniform registers.
+            while warp.ballot(writer < end) != 0 {
                 // SAFETY: the task exists.
-                unsafe { self.done.wait_for(block.warp(), self.index(pass - 1, writer)) };
+                while warp.ballot(writer < end && !unsafe { self.done.is_raised(self.index(pass - 1, writer)) }) != 0 {
+                    warp.pause();
+                }
                 writer += block.threads();
             }
             block.barrier();
@@ -118,16 +122,27 @@ impl<'k> Passes<'k> {
     /// this task or earlier in its merge, it returns how many stretches and left items of the merge came before.
     #[inline(always)]
     pub(super) fn first_tear(&self, task: Task) -> Option<(u32, usize)> {
-        let (block, warp, first) = (self.block, self.block.warp(), self.fellows(task).start);
+        let (block, first) = (self.block.afresh(), self.fellows(task).start);
+        let warp = block.warp();
         // Lane 0 looks again at the last stretch of the warp before, and starts from an imagined one that ends at 0.
         let place = |thread: u32| thread - thread / LANES;
         let mut seen = 0;
         while first + seen <= task.stretch {
             let number = seen + place(block.thread());
             let exists = number > 0 && first + number - 1 <= task.stretch;
-            // SAFETY: this task and those before it in its pass are running, and publish before they wait.
-            let ends = exists.then(|| unsafe { self.ends.wait_for(warp, self.index(task.pass, first + number - 1)) });
-            let [start, end] = ends.unwrap_or([0; 2]);
+            // This task and those before it in its pass are running, and publish before they wait.
+            let [start, end] = loop {
+                // SAFETY: the task exists.
+                let ends = if exists {
+                    unsafe { self.ends.peek(self.index(task.pass, first + number - 1)) }
+                } else {
+                    Some([0; 2])
+                };
+                if warp.ballot(ends.is_none()) == 0 {
+                    break ends.unwrap_or(UNSOUND);
+                }
+                warp.pause();
+            };
             let end_before = warp.shuffle(end, warp.lane() + LANES - 1);
             if let Some(thread) = block.position(exists && warp.lane() > 0 && start != end_before) {
                 return Some((seen + place(thread) - 1, block.broadcast(end_before, thread % block.threads().max(1))));

@@ -36,8 +36,8 @@ unsafe impl<S: Source<Item: Item>, K: Sink<Item = S::Item>, C: Compare<S::Item> 
 
     #[inline(always)]
     fn run(&self, block: Block<'_>) {
-        let (len, tile_len) = (self.source.len(), self.layout.tile_len(block).max(1) as usize);
-        let tiles = if len <= tile_len { 1 } else { block.warp().shuffle(len.div_ceil(tile_len) as u32, 0) };
+        let (len, tile_len) = (self.source.len(), self.layout.tile_len(block) as usize);
+        let tiles = self.layout.tiles(block, len);
         // SAFETY: the host has sized the shared and the control memory by the layout.
         let (mut sorter, passes) =
             unsafe { (self.layout.sorter(block), Passes::start(block, self.control, self.layout, tiles)) };
@@ -45,6 +45,8 @@ unsafe impl<S: Source<Item: Item>, K: Sink<Item = S::Item>, C: Compare<S::Item> 
             // SAFETY: only this thread comes here.
             unsafe { self.tally.set(len, self.sink.len()) };
         }
+        // This shows ptxas that the lanes have met again.
+        block.barrier();
 
         let mut ended = None;
         while let Some(task) = passes.next(ended) {
@@ -96,7 +98,8 @@ impl<'a, S: Source<Item: Item>, K: Sink<Item = S::Item>, C: Compare<S::Item>> Me
                 #[inline(always)]
                 |sorter, start| self.store(task, sorter, start),
             );
-            let tear = if is_mended == 0 { passes.first_tear(task) } else { None };
+            // LLVM would otherwise make a second copy of the merge.
+            let tear = if arch::opaque(is_mended) == 0 { passes.first_tear(task) } else { None };
             let Some((stretches, left_taken)) = tear else { break };
             stretch.straighten((stretches << self.layout.tiles_log2) as usize * tile_len - left_taken);
         }

@@ -48,6 +48,13 @@ impl Layout {
     pub(super) fn tile_len(self, block: Block<'_>) -> u32 {
         block.threads() * self.run
     }
+
+    /// How many tiles cover `len` items. No items have one too.
+    #[inline(always)]
+    pub(super) fn tiles(self, block: Block<'_>, len: usize) -> u32 {
+        let tile_len = self.tile_len(block).max(1) as usize;
+        if len <= tile_len { 1 } else { block.warp().shuffle(len.div_ceil(tile_len) as u32, 0) }
+    }
 }
 
 /// Positions in the inputs, which a block's threads pass to each other.
@@ -152,17 +159,20 @@ impl<'k, 'a, A: Source + 'a, B: Source<Item = A::Item> + 'a, F: Fn(u32) -> Input
         let mut tile = 0;
         loop {
             arch::keep_loop_rolled();
-            let (inputs, is_done) = (self.locate(tile).0, tile == self.tiles() || self.start_of(tile) >= self.len);
-            let Share { starts, lens, .. } = if is_done { Share::NONE } else { self.share(tile) };
-            // SAFETY: a share lies within the inputs, and is at most a tile.
-            let runs =
-                unsafe { sorter.request_runs((inputs.left, starts[0], lens[0]), (inputs.right, starts[1], lens[1])) };
+            sorter.afresh(self.block.afresh());
+            let runs = (tile < self.tiles() && self.start_of(tile) < self.len).then(
+                #[inline(always)]
+                || {
+                    let (Inputs { left, right, .. }, Share { starts, lens, .. }) =
+                        (self.locate(tile).0, self.share(tile));
+                    // SAFETY: a share lies within the inputs, and is at most a tile.
+                    unsafe { sorter.request_runs((left, starts[0], lens[0]), (right, starts[1], lens[1])) }
+                },
+            );
             if tile > 0 {
                 store(sorter, self.start_of(tile - 1));
             }
-            if is_done {
-                return;
-            }
+            let Some(runs) = runs else { return };
             sorter.receive();
             sorter.merge(runs, less);
             tile += 1;
@@ -200,8 +210,4 @@ impl<'k, 'a, A: Source + 'a, B: Source<Item = A::Item> + 'a, F: Fn(u32) -> Input
     fn tiles(&self) -> u32 {
         1 << self.layout.tiles_log2
     }
-}
-
-impl Share {
-    const NONE: Self = Self { starts: [0; 2], lens: [0; 2], is_sound: true };
 }

@@ -11,7 +11,7 @@ use crate::{
     source::Slice,
     warp::Warp,
 };
-use core::marker::PhantomData;
+use core::{marker::PhantomData, ops::Range};
 
 /// The keys and values of one launch.
 #[derive(Argument)]
@@ -100,11 +100,17 @@ impl<K: Item, V: Payload> Cargo<'_, K, V> {
         unsafe { arch::uniform(if len <= room { len } else { 0 }) }
     }
 
-    /// Checks every `step`th offset from `first` on, if there are offsets. Returns whether those are good.
+    /// How many offsets there are. Rows have none.
     #[inline(always)]
-    pub(super) fn check_offsets(&self, block: Block<'_>, first: usize, step: usize) -> bool {
-        let offsets = if self.cuts.columns().is_some() { 0 } else { self.cuts.len() };
-        self.cuts.check(block, self.keys.input.length().most(), first..offsets, step)
+    pub(super) fn offsets(&self) -> usize {
+        if self.cuts.columns().is_some() { 0 } else { self.cuts.len() }
+    }
+
+    /// Has a block check some of those. Returns whether this thread's are good.
+    #[inline(always)]
+    pub(super) fn check_offsets(&self, block: Block<'_>, Range { start, end }: Range<usize>) -> bool {
+        let own = start + block.thread() as usize..end;
+        self.cuts.check(block, self.keys.input.length().most(), own, block.threads() as usize)
     }
 
     /// Where this launch finds them.

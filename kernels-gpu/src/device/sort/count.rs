@@ -84,9 +84,6 @@ impl<K: RadixKey, V: Payload> Sweep<'_, K, V> {
         }
         if span.number == 0 && block.thread() == 0 {
             ledger.varying(block).store(0, Relaxed);
-            if !self.takes_spans {
-                ledger.clear_list(block);
-            }
         }
     }
 

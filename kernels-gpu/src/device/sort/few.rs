@@ -3,6 +3,7 @@ use crate::{
     Argument,
     arch::{self, LANES},
     block::Block,
+    chunk::Chunk,
     kernel::Kernel,
     ops::{RadixKey, Sum},
 };
@@ -34,43 +35,48 @@ unsafe impl<K: RadixKey, V: Payload, B: Score> Kernel for SortFew<'_, K, V, B> {
 
         // SAFETY: segments lie within the keys, for which there is room.
         unsafe {
+            let key = trip.keys.fetch(index, index < len, Chunk::empty());
+            let value = trip.values.fetch(index, V::EXISTS && index < len && !trip.numbers_keys, Chunk::empty());
+
             // Bad offsets could give two keys one place, so then all are one segment.
-            let is_cut = cuts.len() > 0
-                && !block.any(!cargo.check_offsets(block, block.thread() as usize, block.threads() as usize));
+            let is_cut = cuts.len() > 0 && !block.any(!cargo.check_offsets(block, 0..cargo.offsets()));
             if index >= len {
                 return;
             }
-            let (key, mut segment) = (trip.keys.read(index), 0..len);
-            let value = (V::EXISTS && !trip.numbers_keys).then(|| trip.values.read(index));
+            let mut segment = 0..len;
             if is_cut {
                 segment = cuts.before(block, warp.partition_point(0..cuts.len(), |cut| cuts.get(cut) <= index), len);
             }
 
-            let (own, others) =
-                ((judge.score::<K, B>(key), (index - segment.start) as u32), trip.keys.skip(segment.start));
-            let (mut first, mut before) = (warp.lane(), 0u32);
-            while first < segment.len() as u32 {
+            let (others, own_rank, batch_len) =
+                (trip.keys.skip(segment.start), (index - segment.start) as u32, BATCH as u32 * LANES);
+            let (batches, mut before) = ((segment.len() as u32).div_ceil(batch_len), 0u32);
+            // The warps start at different batches, so that each brings some into the cache for the others.
+            let mut batch = warp.index() * batches / (Self::MAX_THREADS / LANES);
+            for _ in 0..batches {
                 arch::keep_loop_rolled();
                 // Past the end it reads its own key, which does not count.
                 let ranks: [u32; BATCH] = core::array::from_fn(|row| {
-                    Some(first + row as u32 * LANES).filter(|&rank| rank < segment.len() as u32).unwrap_or(own.1)
+                    let rank = batch * batch_len + row as u32 * LANES + warp.lane();
+                    if rank < segment.len() as u32 { rank } else { own_rank }
                 });
-                let keys = ranks.map(|rank| others.read(rank as usize));
+                let keys = ranks.map(|rank| others.fetch(rank as usize, true, key));
                 arch::end_load_batch();
+                let own = judge.score::<K, B>(key.get(0));
                 for row in 0..BATCH {
-                    let score = judge.score::<K, B>(keys[row]);
-                    before += u32::from((score < own.0) | (score == own.0) & (ranks[row] < own.1));
+                    let score = judge.score::<K, B>(keys[row].get(0));
+                    before += u32::from((score < own) | (score == own) & (ranks[row] < own_rank));
                 }
-                first += BATCH as u32 * LANES;
+                batch = if batch + 1 < batches { batch + 1 } else { 0 };
             }
 
             let place = segment.start + warp.reduce(before, Sum) as usize;
             if warp.lane() == 0 && trip.writes_keys {
-                trip.keys.write(place, key);
+                trip.keys.write(place, key.get(0));
             }
             if warp.lane() == 0 && V::EXISTS {
-                let number = if cargo.numbering.restarts { own.1 as usize } else { index };
-                trip.values.write(place, value.unwrap_or(V::of_index(number)));
+                let number = if cargo.numbering.restarts { own_rank as usize } else { index };
+                trip.values.write(place, if trip.numbers_keys { V::of_index(number) } else { value.get(0) });
             }
         }
     }

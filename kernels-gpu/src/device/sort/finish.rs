@@ -12,6 +12,9 @@ use crate::{
 };
 use core::{marker::PhantomData, ops::Range, sync::atomic::Ordering::Relaxed};
 
+/// The most that a block asks for before it checks them.
+const PREFETCHED_OFFSETS: usize = 1 << 14;
+
 /// Sorts each bucket or segment that fits in shared memory, and lists the others as spans.
 ///
 /// A block has those that start in its share of the keys, and takes as many at a time as fit in a window.
@@ -63,19 +66,24 @@ unsafe impl<K: RadixKey, V: Payload, B: Score> Kernel for Finish<'_, K, V, B> {
         let Some(pieces) = self.pieces(block) else { return };
         let (warp, capacity) = (block.warp(), self.capacity as usize);
         let Some((mut from, last, end)) = self.own_pieces(block, pieces) else { return };
+        // A window is likely to have as many cuts as the one before it.
+        let mut likely = 0;
         while from.item < end {
             let mut to = last;
             if last.item - from.item > capacity {
-                to = self.border(block, pieces, from..last, from.item + capacity, false);
+                to = self.guess_border(block, from, likely);
+                if to.item == from.item {
+                    to = self.border(block, pieces, from..last, from.item + capacity, false);
+                }
             }
+            likely = to.cut.saturating_sub(from.cut).min(capacity) as u32;
             if to.item > from.item {
                 // SAFETY: the keys exist and fit, and there is room for them.
                 unsafe {
                     pieces.trip.keys.prefetch(warp, to.item, (last.item - to.item).min(capacity) as u32);
-                    // The next window is likely to have as many cuts as this one.
                     if warp.index() == 0 && last.cut > to.cut {
-                        let likely = to.cut.saturating_sub(from.cut).min(capacity) + LANES as usize;
-                        self.cargo.cuts.prefetch(warp, to.cut, likely.min(last.cut - to.cut) as u32);
+                        let cuts = (likely + likely / 8 + LANES) as usize;
+                        self.cargo.cuts.prefetch(warp, to.cut, cuts.min(last.cut - to.cut) as u32);
                     }
                     Window::<K, V, B>::new(block.afresh(), self.judge, from, to).sort(&self.cargo, pieces.trip);
                 }
@@ -103,9 +111,11 @@ impl<K: RadixKey, V: Payload, B: Score> Finish<'_, K, V, B> {
     #[inline(always)]
     fn pieces(&self, block: Block<'_>) -> Option<Pieces<K, V>> {
         let (cargo, len) = (&self.cargo, self.cargo.checked_len(block));
-        if !cargo.check_offsets(block, block.global_thread(), block.blocks() as usize * block.threads() as usize) {
+        if !self.check_offsets(block) {
             self.ledger.doubt_list(block);
         }
+        // This shows ptxas that the lanes have met again, which keeps the borders in uniform registers.
+        block.barrier();
         let mut unsorted_bits = 0;
         let searches_keys = cargo.is_under_way && !self.has_one_digit;
         if searches_keys && len > 0 {
@@ -113,6 +123,22 @@ impl<K: RadixKey, V: Payload, B: Score> Finish<'_, K, V, B> {
         }
         let trip = cargo.trip(cargo.origin(), Stop::Output, true);
         (len > 0 && (unsorted_bits > 0 || !searches_keys)).then_some(Pieces { trip, len, unsorted_bits })
+    }
+
+    /// Whether this thread's share is good. The last blocks come first, since they are the least likely to have keys.
+    #[inline(always)]
+    fn check_offsets(&self, block: Block<'_>) -> bool {
+        let (offsets, threads) = (self.cargo.offsets(), block.threads() as usize);
+        if offsets == 0 {
+            return true;
+        }
+        let share = offsets.div_ceil(block.blocks().max(1) as usize).max(threads);
+        let first = offsets.min((block.blocks() - 1 - block.index()) as usize * share);
+        let end = offsets.min(first + share);
+        if block.warp().index() == 0 {
+            self.cargo.cuts.prefetch(block.warp(), first, (end - first).min(PREFETCHED_OFFSETS) as u32);
+        }
+        self.cargo.check_offsets(block, first..end)
     }
 
     /// The borders of this block's buckets or segments, and an item before which they all start.
@@ -127,7 +153,8 @@ impl<K: RadixKey, V: Payload, B: Score> Finish<'_, K, V, B> {
             let [from, last] = warp.shuffle([from, last], 0).map(|item| Border { item, cut: 0 });
             return Some((from, last, last.item));
         }
-        let share = len.div_ceil(block.blocks().max(1) as usize).max(self.shortest as usize);
+        // The shuffle shows ptxas that the lanes agree, and so that they go through the windows together.
+        let share = warp.shuffle(len.div_ceil(block.blocks().max(1) as usize).max(self.shortest as usize), 0);
         let (start, end) = (index as usize * share, len.min((index as usize + 1) * share));
         if start >= len {
             return None;
@@ -157,6 +184,20 @@ impl<K: RadixKey, V: Payload, B: Score> Finish<'_, K, V, B> {
         }
         let found = block.across_warps(Some(found)).unwrap_or(ends);
         (warp.shuffle(found[0], 0), warp.shuffle(found[1], second))
+    }
+
+    /// A border that all but fills a window, if there is one about `likely` cuts on, and else one at `from`. That takes
+    /// one load and no barrier.
+    #[inline(always)]
+    fn guess_border(&self, block: Block<'_>, from: Border, likely: u32) -> Border {
+        let (warp, cuts, step) = (block.warp(), &self.cargo.cuts, likely / 128 + 1);
+        let probe = |lane: u32| from.cut + (likely.saturating_sub(LANES / 2 * step) + lane * step) as usize;
+        // SAFETY: the cut exists.
+        let item = if probe(warp.lane()) < cuts.len() { unsafe { cuts.get(probe(warp.lane())) } } else { 0 };
+        let len = item.saturating_sub(from.item);
+        let fits = (self.capacity - self.capacity / 4) as usize <= len && len <= self.capacity as usize;
+        let lane = (warp.ballot(fits) | 1).ilog2();
+        Border { item: from.item + warp.shuffle(if fits { len as u32 } else { 0 }, lane) as usize, cut: probe(lane) }
     }
 
     #[inline(always)]

@@ -4,6 +4,7 @@ use crate::{
     Argument,
     arch::{Atomic, Scope},
     block::{Block, RADIX},
+    device::Control,
     sink::SliceMut,
 };
 use core::{ops::Range, sync::atomic::Ordering::Relaxed};
@@ -12,15 +13,19 @@ use core::{ops::Range, sync::atomic::Ordering::Relaxed};
 /// board.
 const VARYING: usize = 0;
 const UNSORTED_BITS: usize = 1;
-/// The number of spans in the high half, and of their tiles in the low one.
-const LISTED: usize = 2;
-const HAS_BAD_CUTS: usize = 3;
+const HEAD_WORDS: usize = 16;
 const SPAN_WORDS: usize = 3;
+
+/// Two more words are in control memory, which needs no launch to clear it. The first has the number of spans in its
+/// high half, and of their tiles in the low one.
+const LISTED: bool = false;
+const HAS_BAD_CUTS: bool = true;
 
 /// One sort's notes.
 #[derive(Argument)]
 pub struct Ledger<'a> {
     words: SliceMut<'a, u64>,
+    pub(super) control: Control,
     digits: u32,
     spans: u32,
     pub(super) tile_len: u32,
@@ -40,9 +45,6 @@ pub(super) struct Span {
 }
 
 impl<'a> Ledger<'a> {
-    /// The words that must be zero before a segmented sort. All others are cleared as they are needed.
-    pub const HEAD_WORDS: usize = 16;
-
     /// A pass can have this many tiles, which keeps all the tasks of a sweep below 2<sup>31</sup>.
     pub const MOST_TILES: usize = 1 << 26;
 
@@ -52,11 +54,18 @@ impl<'a> Ledger<'a> {
     }
 
     /// # Safety
-    /// It has those words, keys have up to 16 digits, and only the kernels of one sort use it. With no spans it needs
-    /// none.
-    pub unsafe fn new(words: SliceMut<'a, u64>, digits: u32, spans: u32, tiles: u32, tile_len: u32) -> Self {
+    /// It has those words, keys have up to 16 digits, and only the kernels of one sort use it. A sweep takes whatever
+    /// is listed. With no spans it needs no words, and no control memory.
+    pub unsafe fn new(
+        words: SliceMut<'a, u64>,
+        control: Control,
+        digits: u32,
+        spans: u32,
+        tiles: u32,
+        tile_len: u32,
+    ) -> Self {
         let [counts, owners, board] = Self::parts(digits, spans, tiles);
-        Self { words, digits, spans, tile_len, counts, owners, board }
+        Self { words, control, digits, spans, tile_len, counts, owners, board }
     }
 
     /// Has a bit for each digit that differs within some span.
@@ -74,17 +83,17 @@ impl<'a> Ledger<'a> {
     /// Forgets all spans.
     #[inline(always)]
     pub(super) fn clear_list(&self, block: Block<'_>) {
-        self.word(block, LISTED).store(0, Relaxed);
-        self.word(block, HAS_BAD_CUTS).store(0, Relaxed);
+        self.control.note(block, LISTED).store(0, Relaxed);
+        self.control.note(block, HAS_BAD_CUTS).store(0, Relaxed);
     }
 
     /// Lists a span. Only bad offsets make more than there is room for.
     #[inline(always)]
     pub(super) fn list(&self, block: Block<'_>, keys: Range<usize>) {
         let tiles = keys.len().div_ceil(self.tile_len.max(1) as usize) as u64;
-        let before = self.word(block, LISTED).fetch_add(1 << 32 | tiles, Relaxed);
+        let before = self.control.note(block, LISTED).fetch_add(1 << 32 | tiles, Relaxed);
         if before >> 32 < u64::from(self.spans) {
-            let first = Self::HEAD_WORDS + SPAN_WORDS * (before >> 32) as usize;
+            let first = HEAD_WORDS + SPAN_WORDS * (before >> 32) as usize;
             for (word, value) in [before, keys.start as u64, keys.end as u64].into_iter().enumerate() {
                 self.word(block, first + word).store(value, Relaxed);
             }
@@ -95,7 +104,7 @@ impl<'a> Ledger<'a> {
     #[inline(always)]
     pub(super) fn doubt_list(&self, block: Block<'_>) {
         if self.spans > 0 {
-            self.word(block, HAS_BAD_CUTS).store(1, Relaxed);
+            self.control.note(block, HAS_BAD_CUTS).store(1, Relaxed);
         }
     }
 
@@ -103,14 +112,14 @@ impl<'a> Ledger<'a> {
     #[inline(always)]
     pub(super) fn listed(&self, block: Block<'_>) -> Option<(u32, u32)> {
         let [listed, doubts] =
-            block.warp().shuffle([LISTED, HAS_BAD_CUTS].map(|at| self.word(block, at).load(Relaxed)), 0);
+            block.warp().shuffle([LISTED, HAS_BAD_CUTS].map(|note| self.control.note(block, note).load(Relaxed)), 0);
         (doubts == 0).then_some(((listed >> 32) as u32, listed as u32))
     }
 
     /// A span that is listed.
     #[inline(always)]
     pub(super) fn span(&self, block: Block<'_>, number: u32) -> Span {
-        let first = Self::HEAD_WORDS + SPAN_WORDS * number as usize;
+        let first = HEAD_WORDS + SPAN_WORDS * number as usize;
         let [before, start, end] = [0, 1, 2].map(|word| self.word(block, first + word).load(Relaxed));
         block.warp().shuffle(Span { number, first_tile: before as u32, start: start as usize, end: end as usize }, 0)
     }
@@ -142,10 +151,9 @@ impl<'a> Ledger<'a> {
 
     /// Each starts a cache line.
     const fn parts(digits: u32, spans: u32, tiles: u32) -> [usize; 3] {
-        let counts =
-            (Self::HEAD_WORDS + SPAN_WORDS * spans as usize).next_multiple_of(Self::HEAD_WORDS) + RADIX as usize;
+        let counts = (HEAD_WORDS + SPAN_WORDS * spans as usize).next_multiple_of(HEAD_WORDS) + RADIX as usize;
         let owners = counts + spans as usize * (digits * RADIX) as usize;
-        [counts, owners, owners + (tiles as usize).next_multiple_of(Self::HEAD_WORDS)]
+        [counts, owners, owners + (tiles as usize).next_multiple_of(HEAD_WORDS)]
     }
 
     #[inline(always)]

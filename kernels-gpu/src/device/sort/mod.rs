@@ -14,7 +14,6 @@ mod count;
 mod few;
 mod finish;
 mod ledger;
-mod marks;
 mod order;
 mod pass;
 mod payload;

@@ -2,7 +2,7 @@ use super::{Cargo, Digits, Ledger, Payload, cargo::Stop, ledger::Span, pass::Ste
 use crate::{
     Argument,
     block::{Block, RADIX},
-    device::{Control, phases::Phases},
+    device::phases::Phases,
     kernel::Kernel,
     ops::RadixKey,
 };
@@ -21,7 +21,6 @@ pub struct Sweep<'a, K, V> {
     /// How many top digits it may stop at, and how large a bucket of theirs may then be expected to be.
     pub bucket_digits: u32,
     pub bucket_len: u32,
-    pub control: Control,
 }
 
 /// The keys that a launch sorts.
@@ -51,16 +50,22 @@ unsafe impl<K: RadixKey, V: Payload> Kernel for Sweep<'_, K, V> {
     #[inline(always)]
     fn run(&self, block: Block<'_>) {
         let work = self.work(block);
+        if work.len == 0 && block.global_thread() == 0 {
+            // No block has read the list, but the offsets may have been doubted.
+            self.ledger.clear_list(block);
+        }
         if work.tiles == 0 {
             return;
         }
         // SAFETY: the phases follow from what all blocks see alike, and the ledger limits their tasks.
-        let mut phases = unsafe { Phases::join(block, self.control) };
+        let mut phases = unsafe { Phases::join(block, self.ledger.control) };
         self.count(block, &mut phases, work);
         if !self.only_counts {
             self.sort(block, &mut phases, work);
         }
-        phases.leave();
+        if phases.leave() {
+            self.ledger.clear_list(block);
+        }
     }
 }
 

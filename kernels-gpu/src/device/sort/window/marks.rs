@@ -1,6 +1,6 @@
 //! Tells each key of a window which segment it is in.
 
-use super::window::RUN;
+use super::RUN;
 use crate::{
     block::{Block, Slots},
     device::segments::Cuts,
@@ -8,7 +8,7 @@ use crate::{
 };
 use core::{ops::Range, sync::atomic::Ordering::Relaxed};
 
-/// For each of this thread's keys, the start of its segment in the window, above 16 bits of its length.
+/// For each of this thread's keys, the start of its segment in the window, above 16 bits of its length less one.
 ///
 /// # Safety
 /// All threads call it together. `slots` has a run for each, and so covers `keys`. All `candidates` but the last exist.
@@ -37,7 +37,7 @@ pub(super) unsafe fn mark_segments(
                 let segment = cuts.before(block, cut, keys.end);
                 let [first, end] = [segment.start, segment.end].map(|item| item.saturating_sub(keys.start) as u32);
                 if first < end {
-                    slots.atomic(first).fetch_max(first << 16 | (end - first), Relaxed);
+                    slots.atomic(first).fetch_max(first << 16 | (end - first - 1), Relaxed);
                 }
             },
         );
