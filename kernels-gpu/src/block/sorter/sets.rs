@@ -6,6 +6,8 @@ use crate::{Item, ops::Compare};
 /// Which items a set operation keeps. The first item of a value on the left matches the first on the right, the second
 /// the second, and so on. It is an argument, so that one kernel serves all three.
 #[derive(Item, Clone, Copy)]
+// Across two words of a kernel's argument, it would be read through the stack.
+#[repr(align(4))]
 pub struct SetOperation {
     /// The left's items that have no match, those that have one, and the right's that have none.
     left_only: bool,
