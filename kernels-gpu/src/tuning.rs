@@ -273,7 +273,7 @@ const SM_90: Tables = Tables {
     select: Table([tuning(256, 17, 3, 0), SELECT, SELECT, SELECT, tuning(128, 24, 4, 2048)]),
     partition: Table([tuning(256, 24, 2, 2048), PARTITION, PARTITION, WIDE_PARTITION, WIDE_PARTITION]),
     merge_sort: Table::uniform(tuning(384, 8, 2, 0)),
-    merge: Table::uniform(tuning(256, 9, 3, 0)),
+    merge: Table::uniform(tuning(256, 8, 3, 0)),
     copy: Table::uniform(tuning(256, 2, 65535, 0)),
     generate: Table::uniform(tuning(256, 4, 65535, 0)),
     segments: Table([SEGMENTS, SEGMENTS, SEGMENTS, tuning(192, 23, 2, 4096), tuning(192, 29, 2, 4096)]),

@@ -1,6 +1,7 @@
 //! Keys whose order is that of a string of bytes.
 
 use crate::Item;
+use core::hint::select_unpredictable;
 use half::{bf16, f16};
 
 /// A key for radix sort: a built-in number, `f16`, `bf16`, `bool`, `char`, or a tuple of keys with up to 16 bytes in
@@ -59,13 +60,11 @@ macro_rules! ordered_bits {
     ($x:expr, $float:ty, $bits:ty) => {{
         const SIGN: $bits = 1 << (8 * size_of::<$float>() - 1);
         let bits = $x.to_bits() as $bits;
-        match bits & (SIGN - 1) {
-            magnitude if magnitude > <$float>::INFINITY.to_bits() as $bits => SIGN | (SIGN - 1),
-            magnitude if bits & SIGN == 0 => SIGN | magnitude,
-            // Unlike flipping its bits, this leaves the low digits of a round number 0, so that their passes are
-            // skipped.
-            magnitude => SIGN - magnitude,
-        }
+        let magnitude = bits & (SIGN - 1);
+        // Unlike flipping its bits, this leaves the low digits of a round number 0, so that their passes are skipped.
+        let number = select_unpredictable(bits & SIGN == 0, SIGN | magnitude, SIGN - magnitude);
+        // With `if`, each key would cost a branch.
+        select_unpredictable(magnitude > <$float>::INFINITY.to_bits() as $bits, SIGN | (SIGN - 1), number)
     }};
 }
 
