@@ -97,12 +97,12 @@ impl<'k, K: RadixKey, V: Payload, B: Score> Window<'k, K, V, B> {
             if V::EXISTS && !trip.numbers_keys {
                 trip.values.prefetch(block.warp(), self.start, self.len);
             }
-            let extremes = self.load_keys(trip.keys);
+            self.load(trip.keys, self.keys);
             let room = (self.bins, block.threads() * BINS as u32);
             let short = ShortSegments::find(block, &cargo.cuts, self.cuts.clone(), self.items(), room);
             match short {
                 Some(segments) => self.sort_short(segments),
-                None => self.afresh().interpolate(&cargo.cuts, extremes, restarts),
+                None => self.afresh().interpolate(&cargo.cuts, restarts),
             }
             self.store(
                 trip,
@@ -141,28 +141,9 @@ impl<'k, K: RadixKey, V: Payload, B: Score> Window<'k, K, V, B> {
         self.block.barrier();
     }
 
-    /// Returns the least score that this thread has seen, and the greatest.
-    #[inline(always)]
-    unsafe fn load_keys(&self, leg: Leg<K>) -> (B, B) {
-        let (mut least, mut greatest) = (B::max_value(), B::zero());
-        // SAFETY: the caller's promise.
-        unsafe {
-            self.load(
-                leg,
-                self.keys,
-                #[inline(always)]
-                |key| {
-                    let score = self.judge.score(key);
-                    (least, greatest) = (least.min(score), greatest.max(score));
-                },
-            );
-        }
-        (least, greatest)
-    }
-
     /// Fills this warp's stretch of `slots`, with copies of the first item past the end.
     #[inline(always)]
-    unsafe fn load<T: Copy>(&self, leg: Leg<T>, slots: Slots<T>, mut visit: impl FnMut(T)) {
+    unsafe fn load<T: Copy>(&self, leg: Leg<T>, slots: Slots<T>) {
         self.for_each_batch::<T>(
             #[inline(always)]
             // SAFETY: the items that it reads exist, and the slots are this warp's.
@@ -176,7 +157,6 @@ impl<'k, K: RadixKey, V: Payload, B: Score> Window<'k, K, V, B> {
                 arch::end_load_batch();
                 for row in 0..batch::<K, T>() {
                     slots.skip(first).set(row as u32 * LANES, items[row].get(0));
-                    visit(items[row].get(0));
                 }
             },
         );
@@ -193,7 +173,7 @@ impl<'k, K: RadixKey, V: Payload, B: Score> Window<'k, K, V, B> {
             if V::EXISTS {
                 self.block.barrier();
                 if !trip.numbers_keys {
-                    self.load(trip.values, self.values, drop);
+                    self.load(trip.values, self.values);
                 } else if self.has_keys {
                     for step in 0..arch::opaque(RUN as u32) {
                         let (index, number) = numbered(step);

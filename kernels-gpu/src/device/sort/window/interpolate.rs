@@ -27,14 +27,14 @@ const BIN_SHIFT: u32 = INDEX_BITS + FRACTION_BITS + 1;
 const FEW_ROUNDS: u32 = 16;
 
 impl<K: RadixKey, V: Payload, B: Score> Window<'_, K, V, B> {
-    /// Takes the least and the greatest score that this thread has loaded. Notes the heads if numbering `restarts`.
+    /// Each warp has loaded its keys. It notes the heads if numbering `restarts`.
     #[inline(always)]
-    pub(super) unsafe fn interpolate(&self, cuts: &Cuts<'_>, extremes: (B, B), restarts: bool) {
+    pub(super) unsafe fn interpolate(&self, cuts: &Cuts<'_>, restarts: bool) {
         let (block, is_cut) = (self.block, self.is_cut(cuts));
         // SAFETY: barriers part the steps, each of which leaves a word for each key in some order.
         unsafe {
             self.bins.set_run(self.first / 2, 2, [0; BINS]);
-            let (least, greatest) = block.reduce_loosely(extremes, |a: (B, B), b: (B, B)| (a.0.min(b.0), a.1.max(b.1)));
+            let (least, greatest) = self.extremes();
             let mut marks = [self.len - 1; RUN];
             if is_cut {
                 marks = mark_segments(block, cuts, self.cuts.clone(), self.items(), self.words);
@@ -59,6 +59,24 @@ impl<K: RadixKey, V: Payload, B: Score> Window<'_, K, V, B> {
                 }
             }
         }
+    }
+
+    /// The least score and the greatest.
+    #[inline(always)]
+    unsafe fn extremes(&self) -> (B, B) {
+        let (mut own, widen) = ((B::max_value(), B::zero()), |a: (B, B), b: (B, B)| (a.0.min(b.0), a.1.max(b.1)));
+        self.block.warp().barrier();
+        if self.has_keys {
+            for group in 0..RUN / 4 {
+                // SAFETY: this warp has loaded the keys.
+                let keys = unsafe { self.keys.skip(self.first).get_run::<4>(4 * group as u32, 4) };
+                for step in 0..4 {
+                    let score = self.judge.score(keys[step]);
+                    own = widen(own, (score, score));
+                }
+            }
+        }
+        self.block.reduce_loosely(own, widen)
     }
 
     /// Whether it may have more than one segment.
