@@ -132,8 +132,8 @@ impl<'k> Passes<'k> {
             let exists = number > 0 && first + number - 1 <= task.stretch;
             // This task and those before it in its pass are running, and publish before they wait.
             let [start, end] = loop {
-                // SAFETY: the task exists.
                 let ends = if exists {
+                    // SAFETY: the task exists.
                     unsafe { self.ends.peek(self.index(task.pass, first + number - 1)) }
                 } else {
                     Some([0; 2])

@@ -76,9 +76,9 @@ impl<'k> ShortSegments<'k> {
         let mut first = warp.index() * LANES;
         while first < self.count {
             arch::keep_loop_rolled();
+            let number = first + warp.lane();
             // SAFETY: the segment exists.
-            let (start, len) =
-                if first + warp.lane() < self.count { unsafe { self.get(first + warp.lane()) } } else { (0, 0) };
+            let (start, len) = if number < self.count { unsafe { self.get(number) } } else { (0, 0) };
             let is_needed = |batch: usize| warp.ballot(len > (batch * BATCH) as u32) != 0;
 
             // Each key starts where it is, and trades a place with every earlier one that is greater.
