@@ -19,7 +19,9 @@ use warpfold_kernels::{
     Extent,
     device::{
         Tally,
-        segments::{Cuts, Finish, FirstBy, Folds, IndexIf, ReduceInTeams, SegmentedReduce, SegmentedScan},
+        segments::{
+            Cuts, Finish, FirstBy, Folds, IndexIf, ReduceInTeams, ScanInTeams, Scans, SegmentedReduce, SegmentedScan,
+        },
     },
 };
 
@@ -107,17 +109,14 @@ impl Combine for Scan<'_> {
     ) -> Result<()> {
         let Self { gpu, cuts, tally } = self;
         check_room(count(&cuts, bound(&source)?)?.items, &sink)?;
+        let scans = Scans { source, cuts, sink, op, initial, tally };
+        if let Some((lanes, shape)) = plan::scanning_teams(gpu, &cuts, source.len()) {
+            return gpu.launch(shape, ScanInTeams { scans, lanes });
+        }
         let plan = Plan::new(gpu, &source, &cuts, Pace::SCAN)?;
-        let (team, shape) = plan::scanning_teams(gpu, &cuts, source.len()).unwrap_or((0, plan.shape));
-        gpu.launch_with_control(shape, plan.words, |control| SegmentedScan {
-            source,
-            cuts,
-            sink,
-            op,
-            initial,
-            tally,
+        gpu.launch_with_control(plan.shape, plan.words, |control| SegmentedScan {
+            scans,
             stretches: plan.stretches(control),
-            team,
         })
     }
 }

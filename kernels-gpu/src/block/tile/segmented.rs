@@ -54,9 +54,14 @@ impl<S: Source<Item = T>, T: Copy> Tile<'_, S, T> {
     }
 
     /// Combines `len` items of the source from `start` on, however many. Only if their order matters do they pass through
-    /// the part.
+    /// the part. A warp that `IS_EAGER` has twice the loads under way, which slows those that do other work.
     #[inline(always)]
-    pub(crate) fn reduce_range<Op: BinaryOp<T>>(&mut self, start: usize, len: u32, op: Op) -> Option<T> {
+    pub(crate) fn reduce_range<const IS_EAGER: bool, Op: BinaryOp<T>>(
+        &mut self,
+        start: usize,
+        len: u32,
+        op: Op,
+    ) -> Option<T> {
         let (warp, mut total, mut done) = (self.block.warp(), None, 0);
         let most = if Op::COMMUTATIVE { PIECE_ROWS * LANES * reading_len::<S>() as u32 } else { self.part_capacity() };
         while done < len {
@@ -67,8 +72,9 @@ impl<S: Source<Item = T>, T: Copy> Tile<'_, S, T> {
             if const { Op::COMMUTATIVE } {
                 // SAFETY: the chunk length is the source's own.
                 let reader = unsafe { Reader::new(warp, self.source, None, first, piece, reading_len::<S>()) };
-                total = match const { size_of::<S::Fetched>() <= 16 && size_of::<T>() <= 8 && reading_len::<S>() <= 4 }
-                {
+                total = match const {
+                    IS_EAGER && size_of::<S::Fetched>() <= 16 && size_of::<T>() <= 8 && reading_len::<S>() <= 4
+                } {
                     true => reader.reduce_lane::<8>(total, op),
                     false => reader.reduce_lane::<4>(total, op),
                 };

@@ -193,8 +193,8 @@ impl<'a> Cuts<'a> {
     #[inline(always)]
     pub(super) fn spanned(&self, _block: Block<'_>, cuts: Range<usize>, len: usize) -> Range<usize> {
         let nexts = [cuts.start, cuts.end];
-        // SAFETY: the cuts exist, and a `Block` exists only in a kernel.
         let read = if self.len() > 0 {
+            // SAFETY: the cuts exist, and a `Block` exists only in a kernel.
             unsafe { self.get_all(nexts.map(|next| next.min(self.len()).max(1) - 1)) }
         } else {
             [0; 2]

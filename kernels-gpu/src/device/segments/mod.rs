@@ -31,6 +31,6 @@ pub use finish::{Finish, FirstBy, IndexIf, MaybeElement, MaybeIndex};
 pub use keys::{Keys, KeysBy, PrimitiveKey, PrimitiveKeys};
 pub use path::Path;
 pub use reduce::{Folds, ReduceInTeams, SegmentedReduce};
-pub use scan::SegmentedScan;
+pub use scan::{ScanInTeams, Scans, SegmentedScan};
 pub use untyped::Untyped;
 pub use walk::{Stretches, Walk};

@@ -138,7 +138,8 @@ impl<S: Source<Item: Item>, K: Sink<Item: Finish<S::Item>>, Op: BinaryOp<S::Item
             |cut, items| {
                 let each = (items.len() as u32).div_ceil(warps).next_multiple_of(LANES).max(shortest);
                 let ((start, len), slot) = (hand.part(items, number, each), (cut - hand.ends.start) as u32 % LANES);
-                let part = if len > 0 { tile.reduce_range(hand.cuts.place(cut, start), len, op) } else { None };
+                let part =
+                    if len > 0 { tile.reduce_range::<true, _>(hand.cuts.place(cut, start), len, op) } else { None };
                 if warp.lane() == 0 {
                     // SAFETY: each part has 32 slots, and one warp.
                     unsafe { parts.set(number * LANES + slot, part) };

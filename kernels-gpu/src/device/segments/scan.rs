@@ -10,25 +10,91 @@ use crate::{
     tuning::Bounds,
 };
 
-/// Writes the running totals within each segment, with no padding between rows. With an initial value they are
-/// exclusive.
+/// The job of writing the running totals within each segment, with no padding between rows. With an initial value they
+/// are exclusive.
 #[derive(Argument)]
 #[allow(missing_docs)]
-pub struct SegmentedScan<'a, S: Source, K, Op> {
+pub struct Scans<'a, S: Source, K, Op> {
     pub source: S,
     pub cuts: Cuts<'a>,
     pub sink: K,
     pub op: Op,
     pub initial: Initial<'a, S::Item>,
     pub tally: Tally<'a>,
-    pub stretches: Stretches,
-    /// If not 0, each segment simply gets this many lanes: a power of two, up to a warp. The launch then needs no
-    /// other memory.
-    pub team: u32,
 }
 
-// SAFETY: a warp's lanes walk together, and all reach the block's collectives. Stretches overlap only among bad
-// offsets, where an item gets a mixture of the totals written to it, and is still an item.
+impl<'a, S: Source<Item: Item>, K: Sink, Op> Scans<'a, S, K, Op> {
+    /// Gives the tally, and returns the cuts and the initial value.
+    ///
+    /// # Safety
+    /// Each thread calls it once.
+    #[inline(always)]
+    unsafe fn open(&self, block: Block<'_>) -> (Cuts<'a>, Option<S::Item>) {
+        let cuts = self.cuts.fitting(block, self.source.len());
+        if block.global_thread() == 0 {
+            // SAFETY: only this thread comes here.
+            unsafe { self.tally.set(cuts.items(self.source.len()), self.sink.len()) };
+        }
+        block.warp().barrier();
+        (cuts, self.initial.get(block))
+    }
+}
+
+/// Scans each segment in a team of lanes.
+#[derive(Argument)]
+#[allow(missing_docs)]
+pub struct ScanInTeams<'a, S: Source, K, Op> {
+    pub scans: Scans<'a, S, K, Op>,
+    /// A power of two, up to a warp.
+    pub lanes: u32,
+}
+
+// SAFETY: a warp's lanes go through their shares together. Those overlap only among bad offsets, where an item gets a
+// mixture of the totals written to it, and is still an item.
+unsafe impl<S: Source<Item: Item>, K: Sink<Item = S::Item>, Op: BinaryOp<S::Item> + Argument> Kernel
+    for ScanInTeams<'_, S, K, Op>
+{
+    const MAX_THREADS: u32 = 256;
+
+    #[inline(always)]
+    fn run(&self, block: Block<'_>) {
+        // SAFETY: this is the one call.
+        let (Scans { source, sink, op, .. }, (cuts, initial)) = (&self.scans, unsafe { self.scans.open(block) });
+        Share::for_each_of(
+            block,
+            source,
+            &cuts,
+            self.lanes,
+            true,
+            #[inline(always)]
+            |share| {
+                let mut running = op.combine_present(initial, share.before(*op));
+                share.for_each(
+                    #[inline(always)]
+                    |index, item| {
+                        let through = op.append(running, item);
+                        sink.set(
+                            block,
+                            index,
+                            running.replace(through).filter(|_| initial.is_some()).unwrap_or(through),
+                        );
+                    },
+                );
+            },
+        );
+    }
+}
+
+/// Scans segments of any shape.
+#[derive(Argument)]
+#[allow(missing_docs)]
+pub struct SegmentedScan<'a, S: Source, K, Op> {
+    pub scans: Scans<'a, S, K, Op>,
+    pub stretches: Stretches,
+}
+
+// SAFETY: a warp's lanes walk together, and all reach the block's collectives. Hands and stretches overlap only as
+// teams' shares do.
 unsafe impl<S: Source<Item: Item>, K: Sink<Item = S::Item>, Op: BinaryOp<S::Item> + Argument> Kernel
     for SegmentedScan<'_, S, K, Op>
 {
@@ -37,39 +103,11 @@ unsafe impl<S: Source<Item: Item>, K: Sink<Item = S::Item>, Op: BinaryOp<S::Item
 
     #[inline(always)]
     fn run(&self, block: Block<'_>) {
-        let (cuts, initial, op) = (self.cuts.fitting(block, self.source.len()), self.initial.get(block), self.op);
-        if block.global_thread() == 0 {
-            // SAFETY: only this thread comes here.
-            unsafe { self.tally.set(cuts.items(self.source.len()), self.sink.len()) };
-        }
-        block.warp().barrier();
-        match self.team {
-            0 => match Hand::dealt(block, &self.source, cuts, 0..cuts.len() + 1, self.stretches.deal) {
-                Some(hand) => self.play(block, hand, initial),
-                None => self.walk(block, cuts, initial),
-            },
-            lanes => Share::for_each_of(
-                block,
-                &self.source,
-                &cuts,
-                lanes,
-                true,
-                #[inline(always)]
-                |share| {
-                    let mut running = op.combine_present(initial, share.before(op));
-                    share.for_each(
-                        #[inline(always)]
-                        |index, item| {
-                            let through = op.append(running, item);
-                            self.sink.set(
-                                block,
-                                index,
-                                running.replace(through).filter(|_| initial.is_some()).unwrap_or(through),
-                            );
-                        },
-                    );
-                },
-            ),
+        // SAFETY: this is the one call.
+        let (cuts, initial) = unsafe { self.scans.open(block) };
+        match Hand::dealt(block, &self.scans.source, cuts, 0..cuts.len() + 1, self.stretches.deal) {
+            Some(hand) => self.play(block, hand, initial),
+            None => self.walk(block, cuts, initial),
         }
     }
 }
@@ -78,17 +116,17 @@ impl<S: Source<Item: Item>, K: Sink<Item = S::Item>, Op: BinaryOp<S::Item>> Segm
     #[inline(always)]
     fn play(&self, block: Block<'_>, hand: Hand<'_, S>, initial: Option<S::Item>) {
         // SAFETY: the host has sized the shared memory.
-        let mut tile = unsafe { Tile::new(block, &self.source, 0, self.stretches.deal.rows) };
+        let mut tile = unsafe { Tile::new(block, &self.scans.source, 0, self.stretches.deal.rows) };
         hand.for_each(
             #[inline(always)]
             |cut, mut items| {
-                let (op, mut open) = (self.op, None);
+                let (op, mut open) = (self.scans.op, None);
                 while !items.is_empty() {
                     let (start, len) = hand.part(items.clone(), block.warp().index(), tile.part_capacity());
                     tile.load_part(hand.cuts.place(cut, start), len);
                     let runs = block.scan_partial(tile.reduce_run(op), op);
                     tile.scan_run(0, op.combine_present(open, runs.exclusive), initial, op);
-                    tile.store(&self.sink, start);
+                    tile.store(&self.scans.sink, start);
                     (open, items.start) = (op.combine_present(open, runs.total), items.start + tile.full_len());
                 }
             },
@@ -97,7 +135,8 @@ impl<S: Source<Item: Item>, K: Sink<Item = S::Item>, Op: BinaryOp<S::Item>> Segm
 
     #[inline(always)]
     fn walk(&self, block: Block<'_>, cuts: Cuts<'_>, initial: Option<S::Item>) {
-        let (source, op, plan, len) = (&self.source, self.op, self.stretches, cuts.items(self.source.len()));
+        let (source, op, plan, len) =
+            (&self.scans.source, self.scans.op, self.stretches, cuts.items(self.scans.source.len()));
         let path = Path::new(block, cuts, 0..len, plan.shortest);
         // SAFETY: the host has sized the control memory, and has a block for each tile.
         let mut chain = unsafe { Chain::start(block, plan.tiling, &path) };
@@ -115,7 +154,7 @@ impl<S: Source<Item: Item>, K: Sink<Item = S::Item>, Op: BinaryOp<S::Item>> Segm
             // SAFETY: a tile's items are in its lowest lanes.
             let runs = unsafe { Runs::new(block.warp(), step.heads, walk.tile.reduce_run_tail(step.heads, op), op) };
             walk.tile.scan_run(step.heads, runs.before(open, op), initial, op);
-            walk.tile.store(&self.sink, walk.start.item + step.items.start as usize);
+            walk.tile.store(&self.scans.sink, walk.start.item + step.items.start as usize);
             open = runs.after(open, op).filter(|_| !step.closes);
         }
         walk.finish();

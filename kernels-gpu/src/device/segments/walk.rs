@@ -206,7 +206,7 @@ impl<'k, S: Source> Walk<'k, S> {
         let (start, len) =
             (self.cuts.place(self.next().cut, self.next().item), end.saturating_sub(self.items_left.start));
         self.items_left.start += len;
-        self.tile.reduce_range(start, len, op)
+        self.tile.reduce_range::<false, _>(start, len, op)
     }
 
     /// Before the walk, combines the items after the stretch's last cut.
