@@ -30,12 +30,27 @@ pub unsafe trait Argument: Sized {
 
 /// A hash (FNV-1a) that the host pass and the device pass compute apart, and must agree on for a kernel to run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Fingerprint(u64);
+pub struct Fingerprint {
+    hash: u64,
+    checks: Checks,
+}
+
+/// What any thread may find fault with in a value. A fingerprint carries it, since that covers all the value's parts.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Checks {
+    Nothing,
+    /// Only lengths that are on the device.
+    Counts,
+    Anything,
+}
 
 impl Fingerprint {
     /// Starts from the size and alignment of `T`.
     pub const fn of<T>() -> Self {
-        Self(0xcbf2_9ce4_8422_2325).number(size_of::<T>() as u64).number(align_of::<T>() as u64)
+        Self { hash: 0xcbf2_9ce4_8422_2325, checks: Checks::Nothing }
+            .number(size_of::<T>() as u64)
+            .number(align_of::<T>() as u64)
     }
 
     /// Adds a field at a byte offset.
@@ -45,7 +60,17 @@ impl Fingerprint {
 
     /// Adds a type that is held or pointed to.
     pub const fn part<T: Argument>(self) -> Self {
-        self.number(T::FINGERPRINT.0)
+        self.number(T::FINGERPRINT.hash).checking(T::FINGERPRINT.checks)
+    }
+
+    /// Adds what the value checks.
+    pub(crate) const fn checking(self, checks: Checks) -> Self {
+        if checks as u8 > self.checks as u8 { Self { checks, ..self } } else { self }
+    }
+
+    #[doc(hidden)]
+    pub const fn checks(self) -> Checks {
+        self.checks
     }
 
     /// Adds a name or source text.
@@ -55,7 +80,7 @@ impl Fingerprint {
 
     /// The hash so far.
     pub const fn finish(self) -> u64 {
-        self.0
+        self.hash
     }
 
     const fn number(self, number: u64) -> Self {
@@ -64,7 +89,7 @@ impl Fingerprint {
 
     const fn bytes(mut self, mut bytes: &[u8]) -> Self {
         while let [byte, rest @ ..] = bytes {
-            self.0 = (self.0 ^ *byte as u64).wrapping_mul(0x0100_0000_01b3);
+            self.hash = (self.hash ^ *byte as u64).wrapping_mul(0x0100_0000_01b3);
             bytes = rest;
         }
         self

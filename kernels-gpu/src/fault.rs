@@ -1,7 +1,7 @@
 //! Checks that fail on the device. The kernel skips the access, leaves word for the host, and goes on.
 
 use crate::{
-    Argument, Fingerprint, Item,
+    Argument, Checks, Fingerprint, Item,
     arch::{self, Address, Atomic, Global, Scope},
     block::Block,
     chunk,
@@ -159,7 +159,7 @@ impl Faults {
 
 // SAFETY: the mailbox outlives the stream's work.
 unsafe impl Argument for Faults {
-    const FINGERPRINT: Fingerprint = Fingerprint::of::<Self>().part::<usize>();
+    const FINGERPRINT: Fingerprint = Fingerprint::of::<Self>().part::<usize>().checking(Checks::Anything);
 
     #[inline(always)]
     unsafe fn arrive(&mut self, _: Block<'_>, faults: Faults) {

@@ -18,6 +18,10 @@ pub unsafe trait Kernel: Argument {
     /// the sm_90 build; the portable one takes the registers that it needs.
     const MIN_BLOCKS: u32 = 1;
 
+    /// Whether it gives its result only once all threads are done with their checks.
+    #[doc(hidden)]
+    const GIVES_RESULT_LAST: bool = false;
+
     /// One thread's work. Mark it `#[inline(always)]`, and likewise any function of yours that calls a collective.
     fn run(&self, block: Block<'_>);
 }

@@ -34,6 +34,8 @@ pub mod tuning;
 mod value;
 pub mod warp;
 
+#[doc(hidden)]
+pub use argument::Checks;
 pub use argument::{Argument, Fingerprint};
 pub use buffer::{Access, Buffer, Owner, Place, Record};
 pub use fault::{Fault, Faults, Index};

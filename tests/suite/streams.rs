@@ -151,6 +151,27 @@ fn one_stream_records_no_event_and_algorithms_never_wait() -> Outcome {
 }
 
 #[test]
+fn a_result_that_could_overtake_a_fault_waits_for_its_kernel() -> Outcome {
+    let (counts, gpu) = watched()?;
+    let (items, flags, two) = (upload(&gpu, &[1u32, 2]), upload(&gpu, &[true; 2]), Scalar::new(&gpu, 2)?);
+    let mut output = DeviceVec::zeroed(&gpu, 3)?;
+    let waits = |get: &dyn Fn() -> bool| {
+        counts.host_waits.store(0, Relaxed);
+        assert!(get());
+        counts.host_waits.load(Relaxed) > 0
+    };
+    let decoded = items.run_length_decode_into(&gpu, &items, &mut output)?;
+    assert!(waits(&|| decoded.get() == Ok(3)), "offsets are checked by any thread");
+    let counted = items.take(&two).select_flagged_into(&gpu, &flags, &mut output)?;
+    assert!(waits(&|| counted.get() == Ok(2)), "and so are lengths on the device");
+    let exact = items.select_flagged_into(&gpu, &flags, &mut output)?;
+    assert!(!waits(&|| exact.get() == Ok(2)));
+    let product = items.take(&two).inner_product(&gpu, &items)?;
+    assert!(!waits(&|| product.get() == Ok(5)), "a reduction has heard from every block");
+    Ok(())
+}
+
+#[test]
 fn tags_start_afresh_before_they_wrap() -> Outcome {
     let gpu = tiny_tiles(&gpu());
     let check = |seed| crate::concurrency::check_waiting_kernels(&gpu, seed, 2000 + 500 * (seed as usize % 3));

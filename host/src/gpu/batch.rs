@@ -69,6 +69,10 @@ impl<'a> Batch<'a> {
         #[cfg(not(target_os = "cuda"))]
         {
             self.work.uses.add_buffers_of(&kernel);
+            if const { !K::GIVES_RESULT_LAST && !matches!(K::FINGERPRINT.checks(), warpfold_kernels::Checks::Nothing) }
+            {
+                distrust_mirrors(&kernel);
+            }
             if shape.blocks > 0 {
                 self.work.commands.push(Command::Launch(crate::backend::Launch::new(shape, &kernel)));
             }
@@ -134,6 +138,19 @@ impl<'a> Batch<'a> {
         }
         Ok(batch.work)
     }
+}
+
+/// If a fault of this kernel could reach the host after its result, has `get` wait for the kernel's end.
+#[cfg(not(target_os = "cuda"))]
+fn distrust_mirrors<K: Kernel>(kernel: &K) {
+    let mut may_fault = K::FINGERPRINT.checks() == warpfold_kernels::Checks::Anything;
+    // What is read, and not through a view, is a count or another result.
+    kernel.visit(&mut |buffer| may_fault |= !buffer.is_view() && buffer.access() == Access::Read);
+    kernel.visit(&mut |buffer| {
+        if may_fault && buffer.access() == Access::Write {
+            Memory::of(buffer.owner()).allocation.may_fault_late.store(true, core::sync::atomic::Ordering::Relaxed);
+        }
+    });
 }
 
 pub(super) type Fill<'a> = &'a mut dyn FnMut(&mut Batch<'_>) -> Result<()>;

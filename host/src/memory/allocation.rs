@@ -9,7 +9,7 @@ use crate::{
     sync::Lock,
 };
 use alloc::{boxed::Box, sync::Arc};
-use core::{any::Any, mem::MaybeUninit};
+use core::{any::Any, mem::MaybeUninit, sync::atomic::AtomicBool};
 use warpfold_kernels::{Owner, Record};
 
 /// Memory that buffers and graphs share. It is freed, in stream order, when the last of them is gone.
@@ -18,6 +18,8 @@ pub(crate) struct Allocation {
     pub bytes: usize,
     /// The stream that made it.
     pub home: Stream,
+    /// For a result: whether the kernel that gives it may report a fault afterwards.
+    pub may_fault_late: AtomicBool,
     pub(super) origin: Origin,
     pub(super) history: Lock<History>,
 }
@@ -71,7 +73,17 @@ impl Memory {
     #[inline(never)]
     pub unsafe fn new(start: Global, bytes: usize, origin: Origin, home: &Stream) -> Self {
         let history = Lock::new(History::new(home.mark()));
-        Self { allocation: Arc::new(Allocation { start, bytes, home: home.clone(), origin, history }), dispatch: None }
+        Self {
+            allocation: Arc::new(Allocation {
+                start,
+                bytes,
+                may_fault_late: false.into(),
+                home: home.clone(),
+                origin,
+                history,
+            }),
+            dispatch: None,
+        }
     }
 
     /// The memory behind a view.

@@ -1,6 +1,6 @@
 use super::{Memory, Origin};
 use crate::{Error, Gpu, Initial, Item, Length, Result, Slice, Value, backend::Global, closure::Lend};
-use core::{fmt, hint::spin_loop};
+use core::{fmt, hint::spin_loop, sync::atomic::Ordering::Relaxed};
 use warpfold_kernels::{
     Place,
     arch::Tagged,
@@ -24,7 +24,7 @@ pub struct Scalar<T> {
 
 impl<T> Scalar<T> {
     /// Waits for the value. For the result of an algorithm outside a graph, it does not wait for work queued after
-    /// that.
+    /// that, unless the algorithm could still find bad input once it has the result.
     ///
     /// It fails if the work that computes it did, or with an error on that stream that has not been returned yet.
     pub fn get(&self) -> Result<T> {
@@ -37,7 +37,7 @@ impl<T> Scalar<T> {
         let home = &self.memory.allocation.home;
         // SAFETY: the caller's promise. A mirror lasts as long as its slot.
         let (report, stream) = unsafe {
-            match self.mirror {
+            match self.mirror.filter(|_| !self.memory.allocation.may_fault_late.load(Relaxed)) {
                 Some((mirror, tag)) => (self.wait_for(|| Report::<V>::poll(mirror, tag))?, home.clone()),
                 None => self.memory.read(self.memory.start())?,
             }

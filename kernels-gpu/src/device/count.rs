@@ -23,6 +23,7 @@ pub struct Count<'a, S> {
 // SAFETY: all threads take the same path through the collectives, and only one writes the count.
 unsafe impl<S: Source<Item = bool>> Kernel for Count<'_, S> {
     const MAX_THREADS: u32 = max_threads::<S::Fetched>();
+    const GIVES_RESULT_LAST: bool = true;
 
     #[inline(always)]
     fn run(&self, block: Block<'_>) {

@@ -26,6 +26,7 @@ pub struct Extremum<'a, S: Source, C> {
 unsafe impl<S: Source<Item: Item>, C: Compare<S::Item> + Argument> Kernel for Extremum<'_, S, C> {
     const MAX_THREADS: u32 = Bounds::extremum::<S::Item>().max_threads;
     const MIN_BLOCKS: u32 = Bounds::extremum::<S::Item>().min_blocks;
+    const GIVES_RESULT_LAST: bool = true;
 
     #[inline(always)]
     fn run(&self, block: Block<'_>) {
@@ -65,6 +66,7 @@ pub struct MinMax<'a, S: Source, C> {
 unsafe impl<S: Source<Item: Item>, C: Compare<S::Item> + Argument> Kernel for MinMax<'_, S, C> {
     const MAX_THREADS: u32 = Bounds::min_max::<S::Item>().max_threads;
     const MIN_BLOCKS: u32 = Bounds::min_max::<S::Item>().min_blocks;
+    const GIVES_RESULT_LAST: bool = true;
 
     #[inline(always)]
     fn run(&self, block: Block<'_>) {

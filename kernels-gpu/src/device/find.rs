@@ -60,6 +60,7 @@ pub struct Find<'a, S> {
 unsafe impl<S: Source<Item = bool>> Kernel for Find<'_, S> {
     const MAX_THREADS: u32 = Bounds::find::<S>().max_threads;
     const MIN_BLOCKS: u32 = Bounds::find::<S>().min_blocks;
+    const GIVES_RESULT_LAST: bool = true;
 
     #[inline(always)]
     fn run(&self, block: Block<'_>) {

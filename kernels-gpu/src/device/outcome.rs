@@ -175,10 +175,25 @@ unsafe impl<T: Argument> Argument for Outcome<'_, T> {
 }
 
 /// Where a kernel says how many items it had to write, which is an error if the output had room for fewer.
-#[derive(Argument)]
 pub struct Tally<'a> {
     count: Outcome<'a, usize>,
-    faults: Faults,
+    /// For the thread that sets it, before it does.
+    pub(super) faults: Faults,
+}
+
+// SAFETY: it reports its count, and takes the mailbox. It has no `Checks`, since its faults come before its count.
+unsafe impl Argument for Tally<'_> {
+    const FINGERPRINT: Fingerprint = Fingerprint::of::<Self>().field::<Outcome<'_, usize>>(offset_of!(Self, count));
+
+    #[inline]
+    fn visit(&self, visitor: &mut dyn FnMut(Buffer<'_>)) {
+        self.count.visit(visitor);
+    }
+
+    #[inline(always)]
+    unsafe fn arrive(&mut self, _: Block<'_>, faults: Faults) {
+        self.faults = faults;
+    }
 }
 
 impl<'a> Tally<'a> {

@@ -44,8 +44,9 @@ unsafe impl<S: Source<Item = (K::Item, bool)>, K: Sink, R: Sink<Item = K::Item>>
                 let kept = kept_before + kept as usize;
                 // SAFETY: only this thread comes here.
                 unsafe {
-                    kept_tally.set(kept, kept_sink.len());
+                    // The host may stop waiting once it has the kept count, so any fault comes before that.
                     rejected_tally.set(source.len() - kept, rejected_sink.len());
+                    kept_tally.set(kept, kept_sink.len());
                 }
             }
         }

@@ -26,6 +26,7 @@ pub struct Reduce<'a, S: Source, Op> {
 unsafe impl<S: Source<Item: Item>, Op: BinaryOp<S::Item> + Argument> Kernel for Reduce<'_, S, Op> {
     const MAX_THREADS: u32 = Bounds::reduce::<S::Item, Op>().max_threads;
     const MIN_BLOCKS: u32 = Bounds::reduce::<S::Item, Op>().min_blocks;
+    const GIVES_RESULT_LAST: bool = true;
 
     #[inline(always)]
     fn run(&self, block: Block<'_>) {

@@ -1,5 +1,7 @@
 use super::{Footprint, Source, Stage};
-use crate::{Argument, Buffer, Extent, Fault, Faults, Fingerprint, arch::SharedAddress, block::Block, warp::Warp};
+use crate::{
+    Argument, Buffer, Checks, Extent, Fault, Faults, Fingerprint, arch::SharedAddress, block::Block, warp::Warp,
+};
 
 /// A source of pairs from two others. An algorithm refuses it if their lengths differ.
 #[derive(Clone, Copy)]
@@ -15,8 +17,10 @@ impl<A, B> Zip<A, B> {
 
 // SAFETY: it passes both calls on to both sources.
 unsafe impl<A: Source, B: Source> Argument for Zip<A, B> {
-    const FINGERPRINT: Fingerprint =
-        Fingerprint::of::<Self>().field::<A>(core::mem::offset_of!(Self, 0)).field::<B>(core::mem::offset_of!(Self, 1));
+    const FINGERPRINT: Fingerprint = Fingerprint::of::<Self>()
+        .field::<A>(core::mem::offset_of!(Self, 0))
+        .field::<B>(core::mem::offset_of!(Self, 1))
+        .checking(Checks::Counts);
 
     #[inline]
     fn visit(&self, visitor: &mut dyn FnMut(Buffer<'_>)) {

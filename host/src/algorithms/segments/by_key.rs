@@ -1,7 +1,7 @@
 use super::{PrimitiveKey, sharing::Combine};
 use crate::{
-    Argument, AsSlice, DeviceVec, Error, Faults, Gpu, Initial, IntoSink, Item, Offset, Result, Scalar, Sink, Slice,
-    SliceMut, Source,
+    Argument, AsSlice, DeviceVec, Error, Gpu, Initial, IntoSink, Item, Offset, Result, Scalar, Sink, Slice, SliceMut,
+    Source,
     algorithms::check_room,
     ops::{BinaryOp, Compare, First, Sum},
     repeat,
@@ -307,7 +307,6 @@ impl<K: Keys> Combine for Launch<'_, K> {
             op,
             initial,
             tally,
-            faults: Faults::PENDING,
             tiling: plan.tiling(control),
         })
     }

@@ -3,7 +3,7 @@ use super::{
     carry::{Carry, Join, LongCarry, Runs, across_tiles},
 };
 use crate::{
-    Argument, Fault, Faults, Item,
+    Argument, Fault, Item,
     arch::Address,
     block::{Block, Tile},
     chunk::Chunk,
@@ -30,7 +30,6 @@ pub struct ByKey<'a, Y, S: Source, K, Op> {
     /// Only for a scan, which it makes exclusive.
     pub initial: Initial<'a, S::Item>,
     pub tally: Tally<'a>,
-    pub faults: Faults,
     /// A thread's run has at most 64 items. The launch has [`Keys::shared_bytes`], and the control words of a
     /// chain of [`Carry`]s.
     pub tiling: Tiling,
@@ -135,7 +134,7 @@ impl<Y: Keys, S: Source, K: Sink<Item = S::Item>, Op> ByKey<'_, Y, S, K, Op> {
         // SAFETY: only thread 0 of the last tile comes here.
         unsafe {
             if left != right && left != usize::MAX {
-                self.faults.report(Fault::LengthMismatch { left, right });
+                self.tally.faults.report(Fault::LengthMismatch { left, right });
             }
             self.tally.set(needed, room);
         }
