@@ -1,7 +1,8 @@
 //! Gives each item its segment, by a search.
 //!
 //! For many items, a launch first checks the offsets and notes the segment of every 32nd item, which leaves each search
-//! a step or two. For few, that launch would take longer than the searches, and the kernel that reads them does the check.
+//! a step or two. For few, that launch would take longer than the searches, and the kernel that reads them does the
+//! check.
 
 use super::{Cuts, Untyped};
 use crate::{
@@ -79,7 +80,8 @@ pub struct Expand<'a> {
 
 impl<'a> Expand<'a> {
     /// # Safety
-    /// The cuts are at offsets. If there is an index, it has the entries for that capacity, and an [`IndexOffsets`] on these cuts has written them.
+    /// The cuts are at offsets. If there is an index, it has the entries for that capacity, and an [`IndexOffsets`] on
+    /// these cuts has written them.
     #[doc(hidden)]
     pub unsafe fn new(cuts: Cuts<'a>, index: Option<Slice<'a, usize>>, capacity: Length<'a>) -> Self {
         Self { cuts, index: index.map_or(Untyped::absent(0), Untyped::reading), len: capacity, start: 0 }
@@ -108,7 +110,7 @@ impl<'a> Expand<'a> {
     }
 }
 
-// SAFETY: it reports all its views, and they all arrive.
+// SAFETY: it reports all its views. They all arrive but the index, whose length it does not use.
 unsafe impl Argument for Expand<'_> {
     const FINGERPRINT: Fingerprint = Fingerprint::of::<Self>().part::<Cuts<'_>>();
 
