@@ -309,9 +309,9 @@ fn write_runs(
     ledger: Ledger<'_>,
     output: SliceMut<'_, u8>,
 ) -> Result<()> {
-    let blocks = len.most().div_ceil(16 * RADIX as usize).clamp(1, 8 * batch.gpu().device().multiprocessors as usize);
+    let blocks = batch.gpu().covering(len.most().div_ceil(16)).blocks;
     batch.launch(
-        Shape::new(blocks as u32, RADIX).with_shared_bytes(WriteRuns::SHARED_BYTES),
+        Shape::new(blocks, RADIX).with_shared_bytes(WriteRuns::SHARED_BYTES),
         WriteRuns { len, digits, ledger, output },
     )
 }

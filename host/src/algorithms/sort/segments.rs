@@ -53,8 +53,9 @@ impl<S: Source<Item = K>, K: RadixKey> Segmented<'_, S> {
     /// Writes those indices, as 32- or 64-bit integers. It is an error if one might not fit.
     pub fn argsort_into<'o, I: Count>(self, gpu: &Gpu, order: Order, output: impl Into<SliceMut<'o, I>>) -> Result<()> {
         gpu.call("segmented_argsort_into", self.source, (self.cuts, output.into()), |gpu, _, (_, output)| {
-            check_indices::<I>(self.cuts.columns().unwrap_or(self.items()?.0))?;
-            self.items().and_then(|_| self.sort_indices(gpu, order, output, Tally::CHECK))
+            let (len, _) = self.items()?;
+            check_indices::<I>(self.cuts.columns().unwrap_or(len))?;
+            self.sort_indices(gpu, order, output, Tally::CHECK)
         })
     }
 

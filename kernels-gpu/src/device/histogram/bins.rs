@@ -143,7 +143,7 @@ impl<T: Item + Ordered> Bins<T> for Edges<'_, T> {
                 // SAFETY: the table has made sure that this is a kernel.
                 unsafe { self.faults.report(Fault::EdgeDecreases { index }) };
             }
-            index += block.blocks() as usize * block.threads() as usize;
+            index += block.global_threads();
         }
     }
 }
