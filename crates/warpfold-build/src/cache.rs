@@ -28,11 +28,12 @@ fn lock(path: &Path) -> io::Result<File> {
     // SAFETY: cargo passes its jobserver's descriptors to a build script, and nothing here closes them.
     let jobs = unsafe { jobserver::Client::from_env() };
     let file = File::create(path)?;
-    if file.try_lock().is_err() {
+    while file.try_lock().is_err() {
         jobs.iter().try_for_each(jobserver::Client::release_raw)?;
-        let locked = file.lock();
+        // If cargo has been killed, the place never comes back. Waiting for it with the lock would stop all later builds.
+        let waited = file.lock().and_then(|()| file.unlock());
         jobs.iter().try_for_each(jobserver::Client::acquire_raw)?;
-        locked?;
+        waited?;
     }
     Ok(file)
 }
