@@ -17,7 +17,8 @@ using u64 = unsigned long long;
     }
 
 constexpr size_t SCRATCH_BYTES = size_t{1} << 33;
-constexpr int WARM_UPS = 3;
+// After the other process has had the GPU, calls take up to a quarter longer for a few milliseconds.
+constexpr double WARM_UP_US = 1e4;
 // Once a cell has taken this long, it is repeated no more. Calls that slow hardly vary.
 constexpr double PATIENCE_US = 1e5;
 
@@ -55,28 +56,40 @@ struct Times {
 };
 
 double median(std::vector<double> times) {
-    size_t warm_ups = std::min<size_t>(WARM_UPS, times.size() - 1);
-    std::sort(times.begin() + warm_ups, times.end());
-    return times[warm_ups + (times.size() - warm_ups) / 2];
+    std::sort(times.begin(), times.end());
+    return times[times.size() / 2];
+}
+
+double microseconds_since(std::chrono::steady_clock::time_point start) {
+    return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
+}
+
+// Makes a call for each clock.
+Times time_once(const std::function<void()>& queue) {
+    float milliseconds;
+    CHECK(cudaEventRecord(started, stream));
+    queue();
+    CHECK(cudaEventRecord(stopped, stream));
+    CHECK(cudaStreamSynchronize(stream));
+    CHECK(cudaEventElapsedTime(&milliseconds, started, stopped));
+
+    auto clock = std::chrono::steady_clock::now();
+    queue();
+    CHECK(cudaStreamSynchronize(stream));
+    return {milliseconds * 1e3, microseconds_since(clock)};
 }
 
 Times time(int repeats, const std::function<void()>& queue) {
-    std::vector<double> device, wall;
-    double spent = 0;
-    for (int repeat = 0; repeat < WARM_UPS + repeats; repeat++) {
-        float milliseconds;
-        CHECK(cudaEventRecord(started, stream));
-        queue();
-        CHECK(cudaEventRecord(stopped, stream));
-        CHECK(cudaStreamSynchronize(stream));
-        CHECK(cudaEventElapsedTime(&milliseconds, started, stopped));
-        device.push_back(milliseconds * 1e3);
+    // The first call may load its kernels, which would use up the warm-up.
+    queue();
+    CHECK(cudaStreamSynchronize(stream));
+    for (auto start = std::chrono::steady_clock::now(); microseconds_since(start) < WARM_UP_US;) time_once(queue);
 
-        auto clock = std::chrono::steady_clock::now();
-        queue();
-        CHECK(cudaStreamSynchronize(stream));
-        wall.push_back(std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - clock).count());
-        if (repeat > 0 && (spent += 2 * wall.back()) > PATIENCE_US) break;
+    std::vector<double> device, wall;
+    for (double spent = 0; int(wall.size()) < repeats && spent <= PATIENCE_US; spent += 2 * wall.back()) {
+        Times times = time_once(queue);
+        device.push_back(times.device);
+        wall.push_back(times.wall);
     }
     return {median(device), median(wall)};
 }

@@ -6,7 +6,8 @@ use std::{ptr, sync::Arc, time::Instant};
 use warpfold::{Gpu, backend::Cuda};
 use warpfold_bench::cases::Work;
 
-const WARM_UPS: usize = 3;
+/// After the other process has had the GPU, calls take up to a quarter longer for a few milliseconds.
+const WARM_UP_US: f64 = 1e4;
 
 /// Once a cell has taken this long, it is repeated no more. Calls that slow hardly vary.
 const PATIENCE_US: f64 = 1e5;
@@ -39,31 +40,36 @@ impl Timer {
 
     /// Times `work` on `gpu`, which shares this timer's stream.
     pub fn time(&self, gpu: &Gpu, repeats: usize, work: &mut dyn Work) -> Result<Times> {
-        let (mut device, mut wall) = (Vec::new(), Vec::new());
-        let [start, stop] = self.events;
-        for _ in 0..WARM_UPS + repeats {
-            let mut milliseconds = 0.0;
-            // SAFETY: the events and the stream are live.
-            unsafe {
-                check(sys::cuEventRecord(start, self.stream))?;
-                work.queue(gpu)?;
-                check(sys::cuEventRecord(stop, self.stream))?;
-                gpu.wait()?;
-                check(sys::cuEventElapsedTime(&mut milliseconds, start, stop))?;
-            }
-            device.push(f64::from(milliseconds) * 1e3);
-
-            let clock = Instant::now();
-            work.queue(gpu)?;
-            work.wait(gpu)?;
-            wall.push(clock.elapsed().as_secs_f64() * 1e6);
-            gpu.wait()?;
-            if wall.len() > 1 && 2.0 * wall[1..].iter().sum::<f64>() > PATIENCE_US {
-                break;
-            }
+        let (start, mut device, mut wall) = (Instant::now(), Vec::new(), Vec::new());
+        while start.elapsed().as_secs_f64() * 1e6 < WARM_UP_US {
+            self.time_once(gpu, work)?;
         }
-        let warm_ups = WARM_UPS.min(wall.len() - 1);
-        Ok(Times { device: median(&mut device[warm_ups..]), wall: median(&mut wall[warm_ups..]) })
+        while wall.len() < repeats && 2.0 * wall.iter().sum::<f64>() <= PATIENCE_US {
+            let times = self.time_once(gpu, work)?;
+            device.push(times.device);
+            wall.push(times.wall);
+        }
+        Ok(Times { device: median(&mut device), wall: median(&mut wall) })
+    }
+
+    /// Makes a call for each clock.
+    fn time_once(&self, gpu: &Gpu, work: &mut dyn Work) -> Result<Times> {
+        let ([start, stop], mut milliseconds) = (self.events, 0.0);
+        // SAFETY: the events and the stream are live.
+        unsafe {
+            check(sys::cuEventRecord(start, self.stream))?;
+            work.queue(gpu)?;
+            check(sys::cuEventRecord(stop, self.stream))?;
+            gpu.wait()?;
+            check(sys::cuEventElapsedTime(&mut milliseconds, start, stop))?;
+        }
+
+        let clock = Instant::now();
+        work.queue(gpu)?;
+        work.wait(gpu)?;
+        let wall = clock.elapsed().as_secs_f64() * 1e6;
+        gpu.wait()?;
+        Ok(Times { device: f64::from(milliseconds) * 1e3, wall })
     }
 }
 
