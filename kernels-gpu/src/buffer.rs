@@ -42,8 +42,16 @@ impl<'a> Owner<'a> {
 pub struct Buffer<'a> {
     pub(crate) owner: Owner<'a>,
     pub(crate) access: Access,
-    /// If it is used through a view: the items' type, start and number.
-    pub(crate) view: Option<(TypeId, Global, Length<'a>)>,
+    pub(crate) view: Option<View<'a>>,
+}
+
+/// The items through which a buffer is used.
+#[derive(Clone, Copy)]
+pub(crate) struct View<'a> {
+    pub item: TypeId,
+    pub item_bytes: usize,
+    pub start: Global,
+    pub len: Length<'a>,
 }
 
 impl<'a> Buffer<'a> {
@@ -66,10 +74,16 @@ impl<'a> Buffer<'a> {
         self.view.is_some()
     }
 
+    /// The start and size of the view, if the host knows those.
+    #[inline]
+    pub(crate) fn known_bytes(&self) -> Option<(Global, usize)> {
+        self.view.filter(|view| !view.len.is_on_device()).map(|view| (view.start, view.len.most() * view.item_bytes))
+    }
+
     /// The view, if it is one of `T`s.
     #[doc(hidden)]
     pub fn items<T: Item>(&self) -> Option<Slice<'a, T>> {
-        let (_, start, len) = self.view.filter(|(item, ..)| *item == TypeId::of::<T>())?;
+        let View { start, len, .. } = self.view.filter(|view| view.item == TypeId::of::<T>())?;
         // SAFETY: these are the parts of a view of `T`s, which is borrowed.
         Some(unsafe { Slice::from_raw_parts(start, len, self.owner) })
     }

@@ -47,11 +47,15 @@ pub unsafe fn start<K: Kernel>(kernel: K, faults: Faults, block: Block<'_>) {
 /// Makes rustc compile `K` for the device, by naming its entry point.
 #[cfg(target_os = "cuda")]
 pub fn instantiate<K: Kernel>() {
-    unsafe extern "ptx-kernel" fn entry<K: Kernel>(kernel: K, faults: Faults) {
+    unsafe extern "ptx-kernel" fn entry<K: Kernel>(kernel: K, faults: Faults, preload: crate::Preload) {
         crate::arch::stamp::<K>();
         crate::arch::follow_last_kernel();
         // SAFETY: this is the start of a kernel.
-        unsafe { start(kernel, faults, Block::new(crate::arch::Thread::current())) };
+        unsafe {
+            let block = Block::new(crate::arch::Thread::current());
+            preload.begin(block);
+            start(kernel, faults, block);
+        }
     }
     // rustc has LLVM keep whatever a naked function names. So the entry outlives the host code, which is dropped early.
     #[unsafe(naked)]

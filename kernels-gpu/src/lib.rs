@@ -28,6 +28,7 @@ mod item;
 pub mod kernel;
 mod length;
 pub mod ops;
+mod preload;
 pub mod sink;
 pub mod source;
 pub mod tuning;
@@ -42,5 +43,7 @@ pub use fault::{Fault, Faults, Index};
 pub use half::{bf16, f16};
 pub use item::{Item, MAX_ITEM_BYTES, Plain};
 pub use length::{Extent, Length};
+#[doc(hidden)]
+pub use preload::Preload;
 pub use value::Value;
 pub use warpfold_derive::{Argument, Item};

@@ -2,6 +2,7 @@ use super::Global;
 use crate::{Faults, Fingerprint, Shape, block::Block};
 use alloc::boxed::Box;
 use core::mem::MaybeUninit;
+use warpfold_kernels::Preload;
 
 /// One piece of work for a stream. It owns what it says, so a graph can keep it.
 #[derive(Clone)]
@@ -27,6 +28,8 @@ pub struct Launch {
     pub shape: Shape,
     /// The kernel's value, which is its entry's first parameter.
     pub argument: Box<[MaybeUninit<u8>]>,
+    /// The inputs that its blocks ask the cache for at once, which is its entry's third parameter.
+    pub preload: Preload,
     /// Runs one thread on the host, given `argument`. It is there if the `emulator` feature is on.
     pub emulate: Option<Emulate>,
 }
@@ -35,7 +38,7 @@ type Emulate = unsafe fn(&[MaybeUninit<u8>], Faults, Block<'_>);
 
 #[cfg(not(target_os = "cuda"))]
 impl Launch {
-    pub(crate) fn new<K: crate::Kernel>(shape: Shape, kernel: &K) -> Self {
+    pub(crate) fn new<K: crate::Kernel>(shape: Shape, kernel: &K, preloads: bool) -> Self {
         unsafe fn emulate<K: crate::Kernel>(argument: &[MaybeUninit<u8>], faults: Faults, block: Block<'_>) {
             // SAFETY: those are the bytes of a `K`, and this is one of its threads.
             unsafe { warpfold_kernels::kernel::start(argument.as_ptr().cast::<K>().read_unaligned(), faults, block) }
@@ -46,6 +49,7 @@ impl Launch {
             shape,
             // SAFETY: any value is its size in bytes that may be uninitialised.
             argument: unsafe { core::slice::from_raw_parts(core::ptr::from_ref(kernel).cast(), size_of::<K>()) }.into(),
+            preload: if preloads { Preload::of(kernel, shape.blocks) } else { Preload::NONE },
             emulate: if const { cfg!(feature = "emulator") } { Some(emulate::<K>) } else { None },
         }
     }

@@ -62,7 +62,7 @@ impl<'a> Batch<'a> {
     /// Adds a kernel.
     #[cfg_attr(target_os = "cuda", allow(unused_variables))]
     pub fn launch<K: Kernel>(&mut self, shape: Shape, kernel: K) -> Result<()> {
-        const { assert!(size_of::<K>() <= 4080, "a kernel's arguments and captured values may take at most 4,080 bytes") };
+        const { assert!(size_of::<K>() <= 4048, "a kernel's arguments and captured values may take at most 4,048 bytes") };
         let shape = self.gpu.complete(shape, K::MAX_THREADS)?;
         #[cfg(target_os = "cuda")]
         warpfold_kernels::kernel::instantiate::<K>();
@@ -74,7 +74,9 @@ impl<'a> Batch<'a> {
                 distrust_mirrors(&kernel);
             }
             if shape.blocks > 0 {
-                self.work.commands.push(Command::Launch(crate::backend::Launch::new(shape, &kernel)));
+                // Only the first preloads, since later ones read what those before them have just had in the cache.
+                let is_first = !self.work.commands.iter().any(|command| matches!(command, Command::Launch(_)));
+                self.work.commands.push(Command::Launch(crate::backend::Launch::new(shape, &kernel, is_first)));
             }
         }
         Ok(())

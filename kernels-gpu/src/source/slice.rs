@@ -3,6 +3,7 @@ use crate::{
     Access, Argument, Buffer, Extent, Faults, Fingerprint, Item, Length, MAX_ITEM_BYTES, Owner,
     arch::{self, Address, Global, SharedAddress, VECTOR_BYTES},
     block::Block,
+    buffer::View,
     chunk::Chunk,
     warp::Warp,
 };
@@ -114,7 +115,8 @@ impl<'a, T: Item> Slice<'a, T> {
 
     #[inline]
     pub(crate) fn visit_as(&self, access: Access, visitor: &mut dyn FnMut(Buffer<'_>)) {
-        visitor(Buffer { owner: self.owner, access, view: Some((TypeId::of::<T>(), self.start, self.len)) });
+        let view = View { item: TypeId::of::<T>(), item_bytes: size_of::<T>(), start: self.start, len: self.len };
+        visitor(Buffer { owner: self.owner, access, view: Some(view) });
         self.len.visit(visitor);
     }
 }

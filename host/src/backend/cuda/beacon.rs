@@ -4,41 +4,31 @@ use super::{
     context::Context,
     driver::{self, call},
 };
-use crate::{Result, sync::Lock};
+use crate::Result;
 use core::{
     hint::spin_loop,
     sync::atomic::{
         AtomicU32,
         Ordering::{Acquire, Relaxed},
     },
-    time::Duration,
 };
 use cust::sys::CUstream;
-use std::{sync::Arc, time::Instant};
+use std::sync::Arc;
 
 /// A few milliseconds. Work that takes longer than that is left to the driver, which also reports its errors.
 const POLLS: u32 = 1 << 17;
-
-/// No kernel ends sooner than this after its launch.
-const SHORTEST_KERNEL: Duration = Duration::from_micros(3);
 
 /// A word of mapped memory to which a stream writes ever larger numbers.
 pub struct Beacon {
     word: *mut u8,
     last_asked: AtomicU32,
-    last_launch: Lock<Instant>,
     context: Arc<Context>,
 }
 
 impl Beacon {
     pub fn new(context: &Arc<Context>) -> Result<Self> {
         let word = context.bound(|| context.allocate_mapped(size_of::<u32>()))?;
-        Ok(Self { word, last_asked: 0.into(), last_launch: Lock::new(Instant::now()), context: context.clone() })
-    }
-
-    /// A wait right after this need not first ask whether the stream is idle, which would delay it.
-    pub fn note_launch(&self) {
-        *self.last_launch.lock() = Instant::now();
+        Ok(Self { word, last_asked: 0.into(), context: context.clone() })
     }
 
     /// Waits for a stream.
@@ -46,10 +36,9 @@ impl Beacon {
     /// # Safety
     /// The stream is valid, the only one that this serves, and its context is bound.
     pub unsafe fn wait(&self, stream: CUstream) -> Result<()> {
-        let may_be_idle = self.last_launch.lock().elapsed() > SHORTEST_KERNEL;
         // SAFETY: the caller's promise. The word is aligned, and written whole.
         unsafe {
-            if may_be_idle && driver::cuStreamQuery(stream).is_ready("cuStreamQuery")? {
+            if driver::cuStreamQuery(stream).is_ready("cuStreamQuery")? {
                 return Ok(());
             }
             // Whoever has asked for a larger number did so after this thread's work was queued.

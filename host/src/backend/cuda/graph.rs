@@ -75,8 +75,7 @@ unsafe fn add_node(
                 call!(cuGraphAddMemcpyNode(&mut node, graph, after, count, &copy, context))
             }
             Command::Launch(ref launch) => {
-                let mut parameters =
-                    [launch.argument.as_ptr().cast_mut().cast(), (&raw const faults).cast_mut().cast()];
+                let mut parameters = super::parameters(launch, &faults).map(<*const _>::cast_mut);
                 let launch = CUDA_KERNEL_NODE_PARAMS {
                     func: cuda.function(launch)?.0,
                     gridDimX: launch.shape.blocks,

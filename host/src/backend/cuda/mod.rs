@@ -111,6 +111,11 @@ impl Cuda {
     }
 }
 
+/// The addresses of an entry's parameters.
+fn parameters(launch: &Launch, faults: &Faults) -> [*const c_void; 3] {
+    [launch.argument.as_ptr().cast(), ptr::from_ref(faults).cast(), (&raw const launch.preload).cast()]
+}
+
 // SAFETY: one stream orders everything. Each block below passes on its caller's promise, and valid handles.
 #[allow(clippy::undocumented_unsafe_blocks)]
 unsafe impl Backend for Cuda {
@@ -179,9 +184,8 @@ unsafe impl Backend for Cuda {
                     let (function, arch) = self.function(launch)?;
                     // Only these builds wait for the kernel before them.
                     let config = LaunchConfig::new(launch.shape, self.stream, arch >= Arch::Sm90);
-                    let parameters = [launch.argument.as_ptr().cast(), (&raw const faults).cast()];
+                    let parameters = parameters(launch, &faults);
                     call!(cuLaunchKernelEx(&config, function, parameters.as_ptr(), ptr::null()))
-                        .inspect(|()| self.beacon.note_launch())
                 }
             }
         })

@@ -241,10 +241,17 @@ pub(crate) unsafe fn prefetch(lane: u32, start: Global, bytes: u32) {
         }
     } else if lane == 0 && bytes > 0 {
         // SAFETY: the range is aligned, and within the vectors that the caller's range touches.
-        unsafe {
-            asm!("/*sm_90*/cp.async.bulk.prefetch.L2.global [{}], {};", in(reg64) start.0, in(reg32) bytes, options(nostack, readonly))
-        };
+        unsafe { prefetch_vectors(start, bytes) };
     }
+}
+
+/// The same for one thread and some aligned vectors. Before Hopper it does nothing.
+#[inline(always)]
+pub(crate) unsafe fn prefetch_vectors(start: Global, bytes: u32) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        asm!("/*sm_90*/cp.async.bulk.prefetch.L2.global [{}], {};", in(reg64) start.0, in(reg32) bytes, options(nostack, readonly))
+    };
 }
 
 /// The four bytes that start `bytes` into `low` and run on into `high`.

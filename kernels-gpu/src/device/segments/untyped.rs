@@ -2,6 +2,7 @@ use crate::{
     Access, Argument, Buffer, Faults, Fingerprint, Item, Length, Place,
     arch::{self, Address, Global},
     block::Block,
+    buffer::View,
     chunk,
     sink::SliceMut,
     source::Slice,
@@ -86,7 +87,13 @@ unsafe impl Argument for Untyped<'_> {
     #[inline]
     fn visit(&self, visitor: &mut dyn FnMut(Buffer<'_>)) {
         if let Some(owner) = self.start.owner {
-            visitor(Buffer { owner, access: self.access, view: Some((self.item, self.start.address, self.len)) });
+            let view = View {
+                item: self.item,
+                item_bytes: self.item_bytes as usize,
+                start: self.start.address,
+                len: self.len,
+            };
+            visitor(Buffer { owner, access: self.access, view: Some(view) });
         }
         self.len.visit(visitor);
     }
