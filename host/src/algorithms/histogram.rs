@@ -2,7 +2,7 @@ use super::IntoSource;
 use crate::{
     AsSliceMut, DeviceVec, Error, Gpu, Result, Shape, Slice, SliceMut, Source,
     closure::Lend,
-    gpu::{Needs, checked_len},
+    gpu::{Needs, SpanPlan, checked_len},
     ops::Number,
     source::reading_len,
 };
@@ -15,12 +15,19 @@ use warpfold_kernels::{
 
 const MAX_BINS: usize = 1 << 31;
 
-/// A block clears and adds up all its counters, which must not take longer than the counting.
-const ITEMS_PER_COUNTER: usize = 4;
+/// A block clears and adds up each copy of a counter, which must not take longer than the counting.
+const ITEMS_PER_COPY: usize = 16;
+
+/// With more bins than this for each item, a small cache is quicker than a counter for each.
+const MOST_BINS_PER_ITEM: usize = 8;
+const BINS_PER_THREAD: usize = 4;
 
 /// More would take from the L1 cache what loads need.
 const MOST_BYTES_IN_COPIES: usize = 64 << 10;
-const CACHE_SLOTS: u32 = 4096;
+const CACHE_SLOTS: usize = 4096;
+
+/// One block clears up to this much of the output sooner than a command of its own does.
+const MOST_BYTES_CLEARED: usize = 64 << 10;
 
 /// Counts the items that fall in each bin. Those outside all bins, NaN among them, are left out.
 ///
@@ -132,32 +139,41 @@ fn count<S: Source<Item: Number>, B: Bins<S::Item>, C: Count>(
     if len > limit {
         return Err(Error::TooLong { len, limit });
     }
-    let plan = gpu.plan_spans(&gpu.tables().histogram, &source, reading_len::<S>(), 1024)?;
-    let slots = if histogram::Histogram::<S, B>::COUNTS_VALUES { 256 } else { counts.length().most() + 1 };
-    let (shape, counters) = lay_out(gpu, plan.shape, len, slots);
-    let clears_itself = shape.blocks == 1 && !counters.is_cache && counts.length().most() <= 1 << 16;
-    gpu.queue(Needs::default(), |batch| {
+    let (table, bin_count) = (&gpu.tables().histogram, counts.length().most());
+    let mut plan = gpu.plan_spans(table, &source, reading_len::<S>(), 1024)?;
+    // Many bins take many threads, however few the items are.
+    let for_bins = gpu.plan_spans_over(table, (bin_count, source.extent()), BINS_PER_THREAD, 1024);
+    plan.shape.threads = plan.shape.threads.max(for_bins.shape.threads);
+    let values = histogram::Histogram::<S, B>::COUNTS_VALUES.then_some(256);
+    let (SpanPlan { shape, rows }, counters) = lay_out(gpu, plan, len, values, bin_count);
+    let clears = bin_count * size_of::<C>() <= MOST_BYTES_CLEARED;
+    gpu.queue(Needs::control(0), |batch| {
         // SAFETY: zeroes are counts, and the shape and the counters were laid out together.
         unsafe {
-            if !clears_itself {
+            if !clears {
                 batch.set_bytes(counts.slice_mut(..), 0);
             }
-            batch.launch(shape, histogram::Histogram::new(source, bins, counts, counters, plan.rows, clears_itself))
+            let kernel = histogram::Histogram::new(source, bins, counts, counters, rows, (clears, batch.control()));
+            batch.launch(shape, kernel)
         }
     })
 }
 
 #[inline(never)]
-fn lay_out(gpu: &Gpu, shape: Shape, len: usize, slots: usize) -> (Shape, Counters) {
-    let mut blocks = shape.blocks as usize;
-    let counters = if slots <= (gpu.device().shared_bytes - SCRATCH_BYTES) / 4 {
-        blocks = blocks.min(len / (ITEMS_PER_COUNTER * slots)).max(1);
-        let copies = (MOST_BYTES_IN_COPIES / 4).min(len / blocks / ITEMS_PER_COUNTER) / slots;
+fn lay_out(gpu: &Gpu, plan: SpanPlan, len: usize, values: Option<usize>, bins: usize) -> (SpanPlan, Counters) {
+    let (mut blocks, slots) = (plan.shape.blocks as usize, values.unwrap_or(bins + 1));
+    let is_sparse = len < bins / MOST_BINS_PER_ITEM;
+    let counters = if values.is_some() || !is_sparse && slots <= (gpu.device().shared_bytes - SCRATCH_BYTES) / 4 {
+        // Each block goes through all its counters, which is worth it only for about as many items.
+        blocks = blocks.min(len.div_ceil(slots)).max(1);
+        let copies = (MOST_BYTES_IN_COPIES / 4).min(len / blocks / ITEMS_PER_COPY) / slots;
         Counters { slots: slots as u32, copies_log2: copies.clamp(1, LANES as usize).ilog2(), is_cache: false }
     } else {
-        Counters { slots: CACHE_SLOTS, copies_log2: 1, is_cache: true }
+        let slots = (len / blocks).clamp(1, CACHE_SLOTS).next_power_of_two();
+        Counters { slots: slots as u32, copies_log2: 1, is_cache: true }
     };
+    let rows = plan.rows * plan.shape.blocks.div_ceil(blocks as u32);
     // A block's counters must not overflow.
     let blocks = u32::try_from(blocks.max(len.div_ceil(1 << 31))).unwrap_or(u32::MAX);
-    (Shape { blocks, threads: shape.threads, shared_bytes: counters.bytes() }, counters)
+    (SpanPlan { shape: Shape { blocks, shared_bytes: counters.bytes(), ..plan.shape }, rows }, counters)
 }

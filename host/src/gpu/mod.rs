@@ -13,7 +13,7 @@ pub(crate) use batch::{Batch, Needs};
 pub use dispatch::{Call, Dispatch};
 pub use graph::Graph;
 pub use launch::Shape;
-pub(crate) use plan::{TilePlan, bound, checked_len};
+pub(crate) use plan::{SpanPlan, TilePlan, bound, checked_len};
 
 use crate::{
     Error, Result, Stream,

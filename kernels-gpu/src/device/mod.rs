@@ -10,6 +10,7 @@ mod extremum;
 mod find;
 mod gather;
 pub mod histogram;
+mod latch;
 mod look_back;
 pub mod merge;
 mod offsets;

@@ -1,14 +1,14 @@
-//! Counts in shared memory, and adds that to the output at the end.
+//! Clears the output, counts in shared memory meanwhile, and adds that to the output at the end.
 
 mod bins;
 
 pub use bins::{Binned, Bins, Edges};
 
-use super::spans::Spans;
+use super::{Control, latch::Latch, spans::Spans};
 use crate::{
     Argument, Item,
-    arch::{Address, Atomic, AtomicInteger, Scope, SharedAddress},
-    block::Block,
+    arch::{Address, Atomic, AtomicInteger, Scope, SharedAddress, VECTOR_BYTES},
+    block::{Block, Slots},
     chunk,
     kernel::Kernel,
     ops::Number,
@@ -32,11 +32,11 @@ pub struct Counters {
 impl Counters {
     /// Their shared memory.
     pub const fn bytes(self) -> usize {
-        (self.slots as usize) << self.copies_log2 << 2
+        ((self.slots as usize) << self.copies_log2 << 2).next_multiple_of(VECTOR_BYTES)
     }
 }
 
-/// Adds the number of items in each bin to `counts`.
+/// Writes the number of items in each bin.
 #[derive(Argument)]
 #[allow(missing_docs)]
 pub struct Histogram<'a, S, B> {
@@ -48,13 +48,14 @@ pub struct Histogram<'a, S, B> {
     counters: Counters,
     rows: u32,
     clears: bool,
+    control: Control,
 }
 
 impl<'a, S: Source<Item: Number>, B: Bins<S::Item>> Histogram<'a, S, B> {
     /// Whether it counts each value, and looks for its bin only at the end.
     pub const COUNTS_VALUES: bool = size_of::<S::Item>() == 1;
 
-    /// Counts in spans of `rows` rows. If it `clears` the counts first, it has one block and no cache.
+    /// Counts in spans of `rows` rows. Unless one of its blocks `clears` the counts first, they are zeroes.
     ///
     /// # Safety
     /// The launch has the counters' shared memory, they are as their fields say, and no block gets 2<sup>32</sup>
@@ -65,14 +66,14 @@ impl<'a, S: Source<Item: Number>, B: Bins<S::Item>> Histogram<'a, S, B> {
         counts: SliceMut<'a, C>,
         counters: Counters,
         rows: u32,
-        clears: bool,
+        (clears, control): (bool, Control),
     ) -> Self {
         // SAFETY: a count is one or two words.
         let (view, words) = (unsafe { counts.alias() }, size_of::<C>() / 4);
         // SAFETY: likewise, and the exclusive view is given up.
         let counts =
             unsafe { SliceMut::from_raw_parts(view.address(0), (view.length().most() * words).into(), view.owner()) };
-        Self { source, bins, counts, is_wide: words == 2, counters, rows, clears }
+        Self { source, bins, counts, is_wide: words == 2, counters, rows, clears, control }
     }
 
     #[inline(always)]
@@ -148,7 +149,10 @@ impl<'a, S: Source<Item: Number>, B: Bins<S::Item>> Histogram<'a, S, B> {
                 return (copy(1).wrapping_sub(1), copy(0));
             }
             // Each lane starts at another copy, and so in another bank.
-            let count = (0..1 << copies_log2).map(|number| copy((slot + number) & ((1 << copies_log2) - 1))).sum();
+            let count = match copies_log2 {
+                0 => copy(0),
+                _ => (0..1 << copies_log2).map(|number| copy((slot + number) & ((1 << copies_log2) - 1))).sum(),
+            };
             (if Self::COUNTS_VALUES { self.bins.bin(chunk::Chunk::of(slot).cast().get(0)) } else { slot }, count)
         }
     }
@@ -175,30 +179,35 @@ unsafe impl<S: Source<Item: Number>, B: Bins<S::Item>> Kernel for Histogram<'_, 
     #[inline(always)]
     fn run(&self, block: Block<'_>) {
         let (counters, Counters { slots, is_cache, .. }) = (block.shared_address(0), self.counters);
-        let each = |len: u32| (block.thread()..len).step_by(block.threads().max(1) as usize);
+        // SAFETY: the launch has that much.
+        block.share((self.counters.bytes() / VECTOR_BYTES) as u32, |vector| unsafe {
+            Slots::<u32>::at(block, 0).set_run(4 * vector, 4, [0; 4]);
+        });
         self.bins.check(block);
-        for word in each(self.counters.bytes() as u32 / 4) {
-            // SAFETY: the launch has that much.
-            unsafe { chunk::write(counters.plus(4 * word as usize), 0u32) };
-        }
-        if self.clears {
-            each(Sink::len(&self.counts) as u32).for_each(|word| self.counts.set(block, word as usize, 0));
-        }
-        block.barrier();
+        let words = if self.clears { Sink::len(&self.counts) as u32 } else { 0 };
+        let clear = || block.share(words, |word| self.counts.set(block, word as usize, 0));
+        // SAFETY: either way it is passed. Starting it puts a barrier after the counters' clearing.
+        let cleared = unsafe { Latch::start(block, self.control, clear) };
 
         if is_cache && !Self::COUNTS_VALUES {
-            self.count_through_cache(block, counters)
+            cleared.pass();
+            self.count_through_cache(block, counters);
+            block.barrier();
         } else {
-            self.count_in_slots(block, counters)
+            self.count_in_slots(block, counters);
+            cleared.pass();
         }
-        block.barrier();
 
-        for slot in each(slots) {
-            // SAFETY: the barrier has ended the counting.
-            let (bin, count) = unsafe { self.read_slot(counters, slot) };
-            if count > 0 && bin < self.bin_count() {
-                self.add(block, bin, count);
-            }
-        }
+        block.share(
+            slots,
+            #[inline(always)]
+            |slot| {
+                // SAFETY: a barrier has ended the counting.
+                let (bin, count) = unsafe { self.read_slot(counters, slot) };
+                if count > 0 && bin < self.bin_count() {
+                    self.add(block, bin, count);
+                }
+            },
+        );
     }
 }
