@@ -88,6 +88,15 @@ impl Bounds {
         }
     }
 
+    /// For reductions that give each segment a block.
+    pub const fn blocks<S: Source>() -> Self {
+        match size_of::<S::Item>() {
+            ..=8 => Self::tuned(256, 4),
+            9..=16 => Self::tuned(256, 3),
+            _ => Self::tuned(256, 1),
+        }
+    }
+
     /// For reductions and scans by key.
     pub const fn by_key<T>() -> Self {
         Self::tuned(256, if size_of::<T>() <= 16 { 2 } else { 1 })

@@ -143,7 +143,7 @@ fn check_commuting(gpu: &Gpu, cut: &Cut<'_, u32>, context: &str) -> Outcome {
     Ok(())
 }
 
-/// Each block gets whole segments, and more of them than it keeps totals for. One long one spoils that.
+/// Blocks get whole segments: one each in a reduction, and in a scan more than 32. One long one spoils that.
 #[test]
 fn long_segments_of_like_lengths() -> Outcome {
     let mut random = Rng::with_seed(9);
@@ -166,6 +166,60 @@ fn long_segments_of_like_lengths() -> Outcome {
         let folds = cut.each(|items| items.iter().copied().fold(1, u32::then));
         assert_same(&cut.on_device.fold(&gpu, 1, Then)?.to_vec()?, &folds, segments);
     }
+    Ok(())
+}
+
+/// Offsets up to `len`, many of which lie on or beside a border between the stretches that share out long segments.
+fn offsets_near_borders(random: &mut Rng, len: usize) -> Vec<u32> {
+    let near_a_border = |random: &mut Rng| (len / 8 * random.usize(..=8) + random.usize(..3)).saturating_sub(1);
+    let mut offsets = Vec::from_iter((0..random.usize(2..=12)).map(|_| match random.bool() {
+        true => near_a_border(random).min(len) as u32,
+        false => random.u32(..=len as u32),
+    }));
+    offsets.sort();
+    offsets
+}
+
+#[test]
+pub fn giant_segments_are_shared_among_blocks() -> Outcome {
+    let (gpu, mut random, len) = (gpu(), Rng::with_seed(10), 1 << 18);
+    let items = samples::<u32>(&mut random, len);
+    let input = upload(&gpu, &items);
+    let fold = |range: Range<usize>| items[range].iter().copied().fold(1, u32::then);
+    for round in 0..12 {
+        let (gpu, offsets) =
+            (if round % 2 == 0 { tiny_tiles(&gpu) } else { gpu.clone() }, offsets_near_borders(&mut random, len));
+        let folds = Vec::from_iter(offsets.windows(2).map(|pair| fold(pair[0] as usize..pair[1] as usize)));
+        assert_same(&input.segments(&upload(&gpu, &offsets)).fold(&gpu, 1, Then)?.to_vec()?, &folds, &offsets);
+    }
+    let rows = Vec::from_iter((0..3).map(|row| fold(row * 80_001..row * 80_001 + 70_000)));
+    assert_same(&input.rows(3, 70_000, 80_001)?.fold(&gpu, 1, Then)?.to_vec()?, &rows, "padded rows");
+    Ok(())
+}
+
+/// Every item is 2, so an odd result was never written.
+#[test]
+fn bad_offsets_leave_no_giant_without_a_result() -> Outcome {
+    let (gpu, mut random, len) = (tiny_tiles(&gpu()), Rng::with_seed(11), 1 << 18);
+    let items = upload(&gpu, &vec![2u32; len]);
+    for _ in 0..12 {
+        let mut offsets = offsets_near_borders(&mut random, len);
+        random.shuffle(&mut offsets);
+        let mut output = upload(&gpu, &vec![1u32; offsets.len() - 1]);
+        items.segments(&upload(&gpu, &offsets)).sum_into(&gpu, &mut output)?;
+        assert_eq!(gpu.wait().is_ok(), offsets.is_sorted(), "{offsets:?}");
+        assert!(output.to_vec()?.iter().all(|result| result % 2 == 0), "{offsets:?}");
+    }
+    // A look at every other offset sees nothing amiss.
+    let (long, mut output) = (upload(&gpu, &vec![2u32; 1 << 20]), upload(&gpu, &[1u32; 300]));
+    let offsets = Vec::from_iter((0..=300u32).map(|cut| if cut == 7 { 1 << 20 } else { cut }));
+    long.segments(&upload(&gpu, &offsets)).sum_into(&gpu, &mut output)?;
+    assert_fails_saying(gpu.wait(), &["index 8"]);
+    assert!(output.to_vec()?.iter().all(|result| result % 2 == 0));
+
+    let past_the_end = Err(Error::OffsetOutOfRange { index: 0, offset: len + 1, len });
+    items.segments(&upload(&gpu, &[len as u32 + 1])).sum(&gpu)?;
+    assert_eq!(gpu.wait(), past_the_end);
     Ok(())
 }
 
@@ -312,11 +366,15 @@ fn a_graph_replays_in_scratch_on_new_offsets() -> Outcome {
 #[ignore = "needs a GPU"]
 fn segments_beyond_2_to_32() -> Outcome {
     let (gpu, cuts) = (real_gpu(), [0, 3, (1 << 32) + 9, (1 << 32) + 9, (1 << 32) + 20, 3 << 31]);
-    let (sums, greatest) = of_indices(&gpu, 3 << 31, upload(&gpu, &cuts).as_slice())?;
     let below = |end: u64| (u128::from(end) * u128::from(end.max(1) - 1) / 2) as u64;
-    for ((pair, sum), greatest) in cuts.windows(2).zip(sums.to_vec()?).zip(greatest.to_vec()?) {
-        assert_eq!(sum, below(pair[1]).wrapping_sub(below(pair[0])));
-        assert_eq!(greatest.get(), (pair[0] < pair[1]).then(|| ((pair[1] - pair[0] - 1) as usize, pair[1] - 1)));
+    // With so many empty segments it takes a walk.
+    for empty in [0, 1 << 23] {
+        let cuts = [&cuts[..], &vec![3 << 31; empty]].concat();
+        let (sums, greatest) = of_indices(&gpu, 3 << 31, upload(&gpu, &cuts).as_slice())?;
+        for ((pair, sum), greatest) in cuts.windows(2).zip(sums.to_vec()?).zip(greatest.to_vec()?) {
+            assert_eq!(sum, below(pair[1]).wrapping_sub(below(pair[0])));
+            assert_eq!(greatest.get(), (pair[0] < pair[1]).then(|| ((pair[1] - pair[0] - 1) as usize, pair[1] - 1)));
+        }
     }
     Ok(())
 }

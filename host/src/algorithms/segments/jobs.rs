@@ -2,7 +2,7 @@
 
 use super::{
     MaybeElement, MaybeIndex,
-    plan::{self, Pace, Plan},
+    plan::{self, BlockPlan, WalkPlan},
     sharing::{
         Combine, has_integers, is_range, is_standard_order, is_view, order_as, output_as, range_as, share, view_as,
     },
@@ -18,9 +18,10 @@ use alloc::format;
 use warpfold_kernels::{
     Extent,
     device::{
-        Tally,
+        Tally, Tiling,
         segments::{
-            Cuts, Finish, FirstBy, Folds, IndexIf, ReduceInTeams, ScanInTeams, Scans, SegmentedReduce, SegmentedScan,
+            Cuts, Finish, FirstBy, IndexIf, Job, ReduceInBlocks, ReduceInTeams, ScanInTeams, SegmentedReduce,
+            SegmentedScan, Walk,
         },
     },
 };
@@ -68,13 +69,22 @@ impl Fold<'_> {
     ) -> Result<()> {
         let Self { gpu, cuts, tally } = self;
         check_room(count(&cuts, bound(&source)?)?.segments, &sink)?;
-        let folds = Folds { source, cuts, sink, op, initial, tally };
+        let job = Job { source, cuts, sink, op, initial, tally };
         if let Some((lanes, shape)) = plan::reducing_teams(gpu, &cuts, source.len(), Op::COMMUTATIVE) {
-            return gpu.launch(shape, ReduceInTeams { folds, lanes });
+            return gpu.launch(shape, ReduceInTeams { job, lanes });
         }
-        let plan = Plan::new(gpu, &source, &cuts, Pace::REDUCE)?;
-        gpu.launch_with_control(plan.shape, plan.words, |control| SegmentedReduce {
-            folds,
+        if let Some(BlockPlan { shape, sweepers, rows, longest }) =
+            BlockPlan::new(gpu, &source, &cuts, Op::COMMUTATIVE)?
+        {
+            return gpu.launch_with_control(shape, Walk::<S>::control_words(sweepers), |control| ReduceInBlocks {
+                job,
+                sweepers: Tiling { rows, tiles: sweepers, lookahead: 0, control },
+                longest,
+            });
+        }
+        let plan = WalkPlan::new(gpu, &source, &cuts)?;
+        gpu.launch_with_control(plan.shape, Walk::<S>::control_words(plan.shape.blocks), |control| SegmentedReduce {
+            job,
             stretches: plan.stretches(control),
         })
     }
@@ -109,13 +119,15 @@ impl Combine for Scan<'_> {
     ) -> Result<()> {
         let Self { gpu, cuts, tally } = self;
         check_room(count(&cuts, bound(&source)?)?.items, &sink)?;
-        let scans = Scans { source, cuts, sink, op, initial, tally };
+        let job = Job { source, cuts, sink, op, initial, tally };
         if let Some((lanes, shape)) = plan::scanning_teams(gpu, &cuts, source.len()) {
-            return gpu.launch(shape, ScanInTeams { scans, lanes });
+            return gpu.launch(shape, ScanInTeams { job, lanes });
         }
-        let plan = Plan::new(gpu, &source, &cuts, Pace::SCAN)?;
-        gpu.launch_with_control(plan.shape, plan.words, |control| SegmentedScan {
-            scans,
+        let mut plan = WalkPlan::new(gpu, &source, &cuts)?;
+        let deal = plan.allow_deal(gpu, &source, &cuts)?;
+        gpu.launch_with_control(plan.shape, Walk::<S>::control_words(plan.shape.blocks), |control| SegmentedScan {
+            job,
+            deal,
             stretches: plan.stretches(control),
         })
     }

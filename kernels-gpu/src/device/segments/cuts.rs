@@ -64,6 +64,7 @@ impl<'a> Cuts<'a> {
     }
 
     /// How many items each segment has, if they are rows.
+    #[inline(always)]
     pub fn columns(&self) -> Option<usize> {
         (!self.offsets.exists()).then_some(self.columns)
     }
@@ -189,7 +190,21 @@ impl<'a> Cuts<'a> {
         self.spanned(block, cut..cut + 1, len)
     }
 
-    /// The same for several cuts: from the one before their first to their last.
+    /// The items of `0..len` in the segment that `cut` ends. It reports what is wrong with that segment's offsets.
+    ///
+    /// # Safety
+    /// The cut exists.
+    #[inline(always)]
+    pub(super) unsafe fn checked_before(&self, block: Block<'_>, cut: usize, len: usize) -> Range<usize> {
+        // SAFETY: the caller's promise, and a `Block` exists only in a kernel.
+        let [start, end] = unsafe { self.get_all([cut.saturating_sub(1), cut]) };
+        if start > end || end > len.min(self.greatest) {
+            self.check(block, len, cut..cut + 1, 1);
+        }
+        start.min(end).min(len)..end.min(len)
+    }
+
+    /// The items of `0..len` that several cuts end: from the one before their first to their last.
     #[inline(always)]
     pub(super) fn spanned(&self, _block: Block<'_>, cuts: Range<usize>, len: usize) -> Range<usize> {
         let nexts = [cuts.start, cuts.end];

@@ -6,7 +6,7 @@ use super::{Cuts, Path};
 use crate::{
     Item,
     arch::{self, LANES},
-    block::{Block, Tile},
+    block::Block,
     source::Source,
 };
 use core::ops::Range;
@@ -25,11 +25,6 @@ pub struct Deal {
 }
 
 impl Deal {
-    /// The shared memory that a launch must ask for: a tile, and a total for each thread.
-    pub const fn shared_bytes<S: Source>(self, threads: u32) -> usize {
-        Tile::<S>::shared_bytes(threads, self.rows) + threads as usize * size_of::<Option<S::Item>>()
-    }
-
     /// The most items for one of `blocks` blocks. `None` if the segments are too short, or too few to share evenly.
     #[inline(always)]
     pub fn limit(self, items: usize, segments: usize, blocks: u32) -> Option<usize> {
@@ -47,22 +42,19 @@ pub(super) struct Hand<'k, S> {
     source: &'k S,
     pub cuts: Cuts<'k>,
     /// The cuts that end them, and their items.
-    pub ends: Range<usize>,
+    ends: Range<usize>,
     items: Range<usize>,
     lookahead: u32,
 }
 
 impl<'k, S: Source> Hand<'k, S> {
-    /// Deals the segments that `ends` end, which may go one past the last cut. All blocks get a hand, or none does.
+    /// Deals the segments, and the items before and after them. All blocks get a hand, or none does.
     #[inline(always)]
-    pub fn dealt(block: Block<'k>, source: &'k S, cuts: Cuts<'k>, ends: Range<usize>, deal: Deal) -> Option<Self> {
-        let (len, blocks) = (cuts.items(source.len()), block.blocks());
-        let limit = deal.limit(len, cuts.segments().most(), blocks).filter(|_| ends.len() <= u32::MAX as usize)?;
-        let each = (ends.len() as u32).div_ceil(blocks.max(1)) as usize;
-        let ends_of = |hand: u32| {
-            let first = ends.end.min(ends.start + hand as usize * each);
-            first..ends.end.min(first + each)
-        };
+    pub fn dealt(block: Block<'k>, source: &'k S, cuts: Cuts<'k>, deal: Deal) -> Option<Self> {
+        let (len, blocks, ends) = (cuts.items(source.len()), block.blocks(), cuts.len() + 1);
+        let limit = deal.limit(len, cuts.segments().most(), blocks).filter(|_| ends <= u32::MAX as usize)?;
+        let each = (ends as u32).div_ceil(blocks.max(1)) as usize;
+        let ends_of = |hand: u32| ends.min(hand as usize * each)..ends.min((hand as usize + 1) * each);
         let items_of = |hand: u32| cuts.spanned(block, ends_of(hand), len);
 
         let (items, mut is_uneven) = (items_of(block.index()), false);

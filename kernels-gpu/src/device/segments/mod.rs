@@ -2,9 +2,10 @@
 //!
 //! Each warp takes an equal share of the work, wherever that starts and ends, so no shape of segments is slow. A
 //! segment that crosses shares gets its earlier total from a [`Chain`](super::Chain). Whole segments go to teams of
-//! lanes, or are dealt to blocks, only where that is known to be even.
+//! lanes or to blocks only where they are known to be short enough for those.
 
 mod bits;
+mod blocks;
 mod by_key;
 mod carry;
 mod cuts;
@@ -12,6 +13,7 @@ mod deal;
 mod expand;
 mod finish;
 mod flags;
+mod job;
 mod keys;
 mod path;
 mod places;
@@ -22,15 +24,17 @@ mod untyped;
 mod walk;
 
 pub use bits::{Bits, Flipped, Span};
+pub use blocks::ReduceInBlocks;
 pub use by_key::ByKey;
 pub use carry::Carry;
 pub use cuts::Cuts;
 pub use deal::Deal;
 pub use expand::{Expand, IndexOffsets, Size};
 pub use finish::{Finish, FirstBy, IndexIf, MaybeElement, MaybeIndex};
+pub use job::Job;
 pub use keys::{Keys, KeysBy, PrimitiveKey, PrimitiveKeys};
 pub use path::Path;
-pub use reduce::{Folds, ReduceInTeams, SegmentedReduce};
-pub use scan::{ScanInTeams, Scans, SegmentedScan};
+pub use reduce::{ReduceInTeams, SegmentedReduce};
+pub use scan::{ScanInTeams, SegmentedScan};
 pub use untyped::Untyped;
 pub use walk::{Stretches, Walk};

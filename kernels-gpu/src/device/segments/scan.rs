@@ -1,8 +1,8 @@
-use super::{Cuts, Path, Stretches, Walk, carry::Runs, deal::Hand, teams::Share};
+use super::{Cuts, Deal, Job, Path, Stretches, Walk, carry::Runs, deal::Hand, teams::Share};
 use crate::{
     Argument, Item,
     block::{Block, Tile},
-    device::{Chain, Initial, Tally},
+    device::Chain,
     kernel::Kernel,
     ops::BinaryOp,
     sink::Sink,
@@ -10,41 +10,11 @@ use crate::{
     tuning::Bounds,
 };
 
-/// The job of writing the running totals within each segment, with no padding between rows. With an initial value they
-/// are exclusive.
-#[derive(Argument)]
-#[allow(missing_docs)]
-pub struct Scans<'a, S: Source, K, Op> {
-    pub source: S,
-    pub cuts: Cuts<'a>,
-    pub sink: K,
-    pub op: Op,
-    pub initial: Initial<'a, S::Item>,
-    pub tally: Tally<'a>,
-}
-
-impl<'a, S: Source<Item: Item>, K: Sink, Op> Scans<'a, S, K, Op> {
-    /// Gives the tally, and returns the cuts and the initial value.
-    ///
-    /// # Safety
-    /// Each thread calls it once.
-    #[inline(always)]
-    unsafe fn open(&self, block: Block<'_>) -> (Cuts<'a>, Option<S::Item>) {
-        let cuts = self.cuts.fitting(block, self.source.len());
-        if block.global_thread() == 0 {
-            // SAFETY: only this thread comes here.
-            unsafe { self.tally.set(cuts.items(self.source.len()), self.sink.len()) };
-        }
-        block.warp().barrier();
-        (cuts, self.initial.get(block))
-    }
-}
-
 /// Scans each segment in a team of lanes.
 #[derive(Argument)]
 #[allow(missing_docs)]
 pub struct ScanInTeams<'a, S: Source, K, Op> {
-    pub scans: Scans<'a, S, K, Op>,
+    pub job: Job<'a, S, K, Op>,
     /// A power of two, up to a warp.
     pub lanes: u32,
 }
@@ -59,7 +29,7 @@ unsafe impl<S: Source<Item: Item>, K: Sink<Item = S::Item>, Op: BinaryOp<S::Item
     #[inline(always)]
     fn run(&self, block: Block<'_>) {
         // SAFETY: this is the one call.
-        let (Scans { source, sink, op, .. }, (cuts, initial)) = (&self.scans, unsafe { self.scans.open(block) });
+        let (Job { source, sink, op, .. }, (cuts, initial)) = (&self.job, unsafe { self.job.open_scan(block) });
         Share::for_each_of(
             block,
             source,
@@ -89,7 +59,9 @@ unsafe impl<S: Source<Item: Item>, K: Sink<Item = S::Item>, Op: BinaryOp<S::Item
 #[derive(Argument)]
 #[allow(missing_docs)]
 pub struct SegmentedScan<'a, S: Source, K, Op> {
-    pub scans: Scans<'a, S, K, Op>,
+    pub job: Job<'a, S, K, Op>,
+    /// What to try before a walk.
+    pub deal: Deal,
     pub stretches: Stretches,
 }
 
@@ -104,8 +76,8 @@ unsafe impl<S: Source<Item: Item>, K: Sink<Item = S::Item>, Op: BinaryOp<S::Item
     #[inline(always)]
     fn run(&self, block: Block<'_>) {
         // SAFETY: this is the one call.
-        let (cuts, initial) = unsafe { self.scans.open(block) };
-        match Hand::dealt(block, &self.scans.source, cuts, 0..cuts.len() + 1, self.stretches.deal) {
+        let (cuts, initial) = unsafe { self.job.open_scan(block) };
+        match Hand::dealt(block, &self.job.source, cuts, self.deal) {
             Some(hand) => self.play(block, hand, initial),
             None => self.walk(block, cuts, initial),
         }
@@ -116,17 +88,17 @@ impl<S: Source<Item: Item>, K: Sink<Item = S::Item>, Op: BinaryOp<S::Item>> Segm
     #[inline(always)]
     fn play(&self, block: Block<'_>, hand: Hand<'_, S>, initial: Option<S::Item>) {
         // SAFETY: the host has sized the shared memory.
-        let mut tile = unsafe { Tile::new(block, &self.scans.source, 0, self.stretches.deal.rows) };
+        let mut tile = unsafe { Tile::new(block, &self.job.source, 0, self.deal.rows) };
         hand.for_each(
             #[inline(always)]
             |cut, mut items| {
-                let (op, mut open) = (self.scans.op, None);
+                let (op, mut open) = (self.job.op, None);
                 while !items.is_empty() {
                     let (start, len) = hand.part(items.clone(), block.warp().index(), tile.part_capacity());
                     tile.load_part(hand.cuts.place(cut, start), len);
                     let runs = block.scan_partial(tile.reduce_run(op), op);
                     tile.scan_run(0, op.combine_present(open, runs.exclusive), initial, op);
-                    tile.store(&self.scans.sink, start);
+                    tile.store(&self.job.sink, start);
                     (open, items.start) = (op.combine_present(open, runs.total), items.start + tile.full_len());
                 }
             },
@@ -136,7 +108,7 @@ impl<S: Source<Item: Item>, K: Sink<Item = S::Item>, Op: BinaryOp<S::Item>> Segm
     #[inline(always)]
     fn walk(&self, block: Block<'_>, cuts: Cuts<'_>, initial: Option<S::Item>) {
         let (source, op, plan, len) =
-            (&self.scans.source, self.scans.op, self.stretches, cuts.items(self.scans.source.len()));
+            (&self.job.source, self.job.op, self.stretches, cuts.items(self.job.source.len()));
         let path = Path::new(block, cuts, 0..len, plan.shortest);
         // SAFETY: the host has sized the control memory, and has a block for each tile.
         let mut chain = unsafe { Chain::start(block, plan.tiling, &path) };
@@ -154,7 +126,7 @@ impl<S: Source<Item: Item>, K: Sink<Item = S::Item>, Op: BinaryOp<S::Item>> Segm
             // SAFETY: a tile's items are in its lowest lanes.
             let runs = unsafe { Runs::new(block.warp(), step.heads, walk.tile.reduce_run_tail(step.heads, op), op) };
             walk.tile.scan_run(step.heads, runs.before(open, op), initial, op);
-            walk.tile.store(&self.scans.sink, walk.start.item + step.items.start as usize);
+            walk.tile.store(&self.job.sink, walk.start.item + step.items.start as usize);
             open = runs.after(open, op).filter(|_| !step.closes);
         }
         walk.finish();

@@ -27,6 +27,8 @@ pub(super) struct Share<'k, S> {
 
 impl<'k, S: Source> Share<'k, S> {
     /// Shows `visit` each share of this lane, for teams of `lanes`. A warp's lanes go through theirs together.
+    ///
+    /// `lanes` is a power of two. Items outside the first and the last cut get a team only if `takes_all`.
     #[inline(always)]
     pub fn for_each_of(
         block: Block<'k>,
@@ -41,32 +43,23 @@ impl<'k, S: Source> Share<'k, S> {
             arch::keep_loop_rolled();
             // Team 0 gets segment 0, so that a warp's rows and results are aligned. Cut 0 comes after all others.
             let team = (first + block.thread() as usize) >> lanes.trailing_zeros();
-            visit(Self::new(block, source, cuts, if team == cuts.len() { 0 } else { team + 1 }, lanes, takes_all));
+            let (cut, start, place, len);
+            if let Some(columns) = cuts.columns() {
+                // Rows need no checks, and have no items outside them.
+                cut = team + 1;
+                (start, place) = (team * columns, team * (columns + cuts.padding));
+                len = if cut < cuts.len() { columns as u32 } else { 0 };
+            } else {
+                cut = if team == cuts.len() { 0 } else { team + 1 };
+                let items = items_before(block, cuts, cut, source.len(), takes_all);
+                (start, place, len) = (items.start, items.start, (items.end - items.start) as u32);
+            }
+            if lanes == LANES {
+                source.prefetch(block.warp(), place, len);
+            }
+            visit(Self { block, source, lanes, rank: block.thread() & (lanes - 1), cut, start, place, len });
             first += block.global_threads();
         }
-    }
-
-    /// `lanes` is a power of two. Items outside the first and the last cut get one only if `takes_all`.
-    #[inline(always)]
-    fn new(block: Block<'k>, source: &'k S, cuts: &Cuts<'_>, cut: usize, lanes: u32, takes_all: bool) -> Self {
-        let (rank, len) = (block.thread() & (lanes - 1), cuts.items(source.len()));
-        let (mut start, mut end) = (0, 0);
-        if cut < cuts.len() {
-            // SAFETY: both cuts exist.
-            [start, end] = unsafe { cuts.get_all([cut.saturating_sub(1), cut]) };
-            if start > end || end > len || cuts.may_be_negative(end) {
-                cuts.check(block, len, cut..cut + 1, 1);
-            }
-            start = if cut == 0 && takes_all { 0 } else { start };
-        } else if cut == cuts.len() && takes_all {
-            // SAFETY: the cut exists.
-            (start, end) = (if cut > 0 { unsafe { cuts.get(cut - 1) } } else { 0 }, len);
-        }
-        let (start, end) = (start.min(end).min(len), end.min(len));
-        if lanes == LANES {
-            source.prefetch(block.warp(), cuts.place(cut, start), (end - start) as u32);
-        }
-        Self { block, source, lanes, rank, cut, start, place: cuts.place(cut, start), len: (end - start) as u32 }
     }
 
     /// In the team's last lane, combines all its items.
@@ -168,5 +161,19 @@ impl<'k, S: Source> Share<'k, S> {
             }
             start += (N * len) as u32 * step;
         }
+    }
+}
+
+/// The items of `0..len` before any cut. Those outside all segments count only if `takes_all`.
+#[inline(always)]
+fn items_before(block: Block<'_>, cuts: &Cuts<'_>, cut: usize, len: usize, takes_all: bool) -> Range<usize> {
+    if cut < cuts.len() {
+        // SAFETY: the cut exists.
+        let items = unsafe { cuts.checked_before(block, cut, len) };
+        if cut == 0 && takes_all { 0..items.end } else { items }
+    } else if cut == cuts.len() && takes_all {
+        cuts.before(block, cut, len)
+    } else {
+        0..0
     }
 }

@@ -4,7 +4,7 @@
 //! leaves every segment's total in its last item. A long segment needs none of that, and is simply reduced.
 
 use super::{
-    Cuts, Deal, Path,
+    Cuts, Path,
     carry::{Carry, Join, Present, across_tiles},
     flags::Flags,
     path::Point,
@@ -34,8 +34,6 @@ pub struct Stretches {
     pub tiling: Tiling,
     /// The shortest stretch that is worth a warp, at least 1.
     pub shortest: u32,
-    /// What to try before a walk.
-    pub deal: Deal,
 }
 
 /// A warp's place on the path. Its items and cuts count from the start of the stretch.
