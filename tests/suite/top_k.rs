@@ -47,15 +47,28 @@ fn several_levels_of_delegates_and_many_winners() -> Outcome {
     for (spread, k) in [("random", 50), ("reversed", 1000), ("few values", 20_000), ("random", 100_000)] {
         check_whole::<u32>(&gpu, &mut random, spread, (1 << 23) + 77, k)?;
     }
+    for spread in SPREADS {
+        check_whole::<u32>(&gpu, &mut random, spread, 1 << 22, 33_333)?;
+    }
     check_whole::<i64>(&gpu, &mut random, "random", 1 << 22, 40_000)?;
+    check_whole::<i128>(&gpu, &mut random, "few values", 1 << 22, 40_000)?;
+    check_whole::<bf16>(&gpu, &mut random, "random", 1 << 22, 40_000)?;
     check_whole::<u8>(&gpu, &mut random, "random", 1 << 22, 40_000)?;
+    Ok(())
+}
 
-    // The live keys have fewer delegates than winners, or are fewer themselves.
-    let keys = draw_keys::<u32>(&mut random, "many ties", 1 << 22);
-    for len in [0, 600, 9000] {
-        let (input, count) = (upload(&gpu, &keys), Scalar::new(&gpu, len)?);
-        let indices = input.take(&count).top_k(&gpu, 2000, Order::ASCENDING)?.1.to_vec()?;
-        assert_same(&indices, &argsort(&keys[..len], Order::ASCENDING)[..len.min(2000)], len);
+/// The room makes it look for a bar. The live keys may have fewer delegates than winners, or be fewer themselves.
+#[test]
+fn many_winners_of_few_keys_in_much_room() -> Outcome {
+    let (gpu, mut random) = (gpu(), Rng::with_seed(4));
+    let mut input = DeviceVec::zeroed(&gpu, 1 << 22)?;
+    for (spread, len) in
+        [("random", 0), ("random", 600), ("many ties", 9000), ("few values", 40_000), ("random", 40_000)]
+    {
+        let (keys, count) = (draw_keys::<u32>(&mut random, spread, len), Scalar::new(&gpu, len)?);
+        input.slice_mut(..len).upload(&keys)?;
+        let indices = input.take(&count).top_k(&gpu, 700, Order::ASCENDING)?.1.to_vec()?;
+        assert_same(&indices, &argsort(&keys, Order::ASCENDING)[..len.min(700)], (spread, len));
     }
     Ok(())
 }

@@ -1,7 +1,8 @@
 use super::{IntoSink, IntoSource};
 use crate::{
     Argument, AsSliceMut, DeviceVec, Gpu, Item, Result, Scalar, Sink, Source,
-    gpu::checked_len,
+    block::Tile,
+    gpu::{Batch, Needs, TilePlan, checked_len},
     ops::{Compare, Equal, Flagged, Is, KeepIf, StartsRun, UnaryOp},
     source::Neighbours,
     tuning::Bounds,
@@ -186,18 +187,40 @@ fn count<T: Item>(
     Scalar::required(gpu, |count| select(gpu, source, output, Tally::new(count)))
 }
 
-fn select<T: Item>(
+fn select<S: Source<Item = Option<T>>, T: Item>(
     gpu: &Gpu,
-    source: impl Source<Item = Option<T>>,
+    source: S,
     sink: impl Sink<Item = T>,
     tally: Tally<'_>,
 ) -> Result<()> {
-    let plan = gpu.plan_tiles::<_, T>(&gpu.tables().select, &source, Bounds::chain::<T>().max_threads)?;
-    let words = Chain::<u32>::control_words(plan.tiles);
-    gpu.launch_with_control(plan.shape, words, |control| device::Select {
-        source,
-        sink,
-        tally,
-        tiling: plan.tiling(control),
-    })
+    let plan = Plan::new::<S, T>(gpu, checked_len(&source)?)?;
+    gpu.queue(plan.needs(Needs::default()), |batch| plan.add(batch, source, sink, tally))
+}
+
+/// A selection, as one step of a batch.
+pub(super) struct Plan(TilePlan);
+
+impl Plan {
+    /// For up to `len` items.
+    pub fn new<S: Source<Item = Option<T>>, T: Item>(gpu: &Gpu, len: usize) -> Result<Self> {
+        let max_threads = Bounds::chain::<T>().max_threads;
+        gpu.plan_tiles_of::<T>(&gpu.tables().select, len, &Tile::<S, T>::shared_bytes, max_threads).map(Self)
+    }
+
+    /// `others`, and its own.
+    pub fn needs(&self, others: Needs) -> Needs {
+        Needs { control_words: others.control_words.max(Some(Chain::<u32>::control_words(self.0.tiles))), ..others }
+    }
+
+    /// The batch has its needs, and the source is one that it was planned for.
+    pub fn add<T: Item>(
+        &self,
+        batch: &mut Batch<'_>,
+        source: impl Source<Item = Option<T>>,
+        sink: impl Sink<Item = T>,
+        tally: Tally<'_>,
+    ) -> Result<()> {
+        let tiling = self.0.tiling(batch.control());
+        batch.launch(self.0.shape, device::Select { source, sink, tally, tiling })
+    }
 }

@@ -1,24 +1,22 @@
-//! A top-k that is too large for one block: the same tournament with one level, and radix sorts to pick the winners.
+//! A top-k that is too large for one block: the same tournament with one level, and a radix sort to pick the winners.
 
 use super::tournament::{delegate, groups_log2};
 use crate::{
-    Error, Gpu, IntoSink, Order, Result, Slice, SliceMut, Source,
+    Error, Gpu, IntoSink, Kernel, Order, Result, Shape, Slice, SliceMut, Source,
     algorithms::{
+        select,
         sharing::{is_plain, recast_mut, view_as},
         sort::plan::{Input, Plan},
     },
-    block::Tile,
-    gpu::{Batch, Needs, TilePlan},
+    gpu::{Batch, Needs},
     ops::RadixKey,
-    source::{Enumerate, Map},
-    tuning::Bounds,
+    source::{Enumerate, Map, reading_len},
 };
-use core::marker::PhantomData;
 use warpfold_kernels::device::{
-    Chain, Select, Tally,
+    Tally,
     segments::Cuts,
     sort::{Digits, Raw, Score},
-    top_k::{Award, Contest, Enlist, Podium, Qualifies},
+    top_k::{Award, Contest, Enlist, FindBar, Podium, Qualifies},
 };
 
 /// Below this many keys for each winner, delegates save less than their further launches cost.
@@ -35,8 +33,8 @@ pub(super) fn hold<S: Source<Item: RadixKey>, B: Score>(
     let by_score = Order::ASCENDING.by_bits(0..8 * S::Item::DIGITS).digits::<B>()?;
     let is_few = len / k.max(1) >= FEWEST_KEYS_PER_WINNER.max(4 << sizes.start());
     if contest.layout.is_whole && len >= FEWEST_KEYS && is_few && k > 0 {
-        // A delegate is sorted, and so costs several times what a member of the field does.
-        let group_log2 = ((len / k).ilog2() / 2 + 1).clamp(*sizes.start(), *sizes.end());
+        // That makes about as many delegates as members of the field.
+        let group_log2 = ((len / k).ilog2() / 2).clamp(*sizes.start(), *sizes.end());
         return after_heats::<S, B>(gpu, contest, by_score, group_log2, podium);
     }
 
@@ -48,8 +46,8 @@ pub(super) fn hold<S: Source<Item: RadixKey>, B: Score>(
     if const { is_plain::<S>() } && contest.layout.is_whole {
         let ranking = Ranking::<<S::Item as RadixKey>::Stored>::new(gpu, len, digits, None)?;
         // SAFETY: the batch has its needs, and a key is laid out as its stored type.
-        return gpu.queue(ranking.needs(Needs::default(), false), |batch| unsafe {
-            let slots = ranking.rank(batch, Input::View(view_as(&contest.source)), None, INDICES)?;
+        return gpu.queue(ranking.needs(Needs::default()), |batch| unsafe {
+            let slots = ranking.rank(batch, Input::View(view_as(&contest.source)), INDICES)?;
             award(batch, slots.take(0), slots)
         });
     }
@@ -57,17 +55,17 @@ pub(super) fn hold<S: Source<Item: RadixKey>, B: Score>(
     let cuts = (!contest.layout.is_whole).then(|| unsafe { Cuts::rows(rows, len, 0) });
     let ranking = Ranking::<B>::new(gpu, rows * len, by_score, cuts)?;
     // SAFETY: the batch has its needs.
-    gpu.queue(ranking.needs(Needs::default().and::<u32>(0), false), |batch| unsafe {
+    gpu.queue(ranking.needs(Needs::default().and::<u32>(0)), |batch| unsafe {
         let groups = batch.temporary(0).alias();
         let enlist = &mut |batch: &mut Batch<'_>, scores: SliceMut<'_, B>, tally: Tally<'_>| {
             batch.launch(gpu.covering(rows * len), Enlist { contest, groups, group_log2: 0, scores, tally })
         };
-        let slots = ranking.rank(batch, Input::Computed(enlist), None, INDICES)?;
+        let slots = ranking.rank(batch, Input::Computed(enlist), INDICES)?;
         award(batch, groups, slots)
     })
 }
 
-/// Sorts the delegates, and then only those members of the best k groups that are no worse than the last of those.
+/// Finds the best k groups, and sorts only those of their members that clear the same bar.
 fn after_heats<S: Source<Item: RadixKey>, B: Score>(
     gpu: &Gpu,
     contest: Contest<S>,
@@ -77,30 +75,52 @@ fn after_heats<S: Source<Item: RadixKey>, B: Score>(
 ) -> Result<()> {
     let (k, delegates, field) = (podium.k, contest.layout.columns >> group_log2, (podium.k + 1) << group_log2);
     check_slots(delegates.max(field))?;
-    let (heats, finals) =
-        (Ranking::<B>::new(gpu, delegates, by_score, None)?, Ranking::<B>::new(gpu, field, by_score, None)?);
-    let (winning, qualifying) = (Cutoff::<B>::new(gpu, delegates, k)?, Cutoff::<B>::new(gpu, field, field)?);
-    let own = Needs::default().and::<B>(delegates).and::<B>(delegates).and::<B>(field).and_count().and_count();
-    let needs = finals.needs(heats.needs(qualifying.needs(winning.needs(own)), true), false);
+    let finals = Ranking::<B>::new(gpu, field, by_score, None)?;
+    let (winning, qualifying) = (Cutoff::new::<B>(gpu, delegates, k)?, Cutoff::new::<B>(gpu, field, field)?);
+    let bar = Needs::default().and::<u32>(FindBar::<B>::COUNTS).and::<B>(1).and::<u32>(1);
+    let own = bar.and::<B>(delegates).and::<B>(field).and_count().and_count();
+    let needs = finals.needs(qualifying.needs::<B>(winning.needs::<B>(own)));
 
     // SAFETY: the batch has its needs, and each step reads only what the one before it has counted.
     gpu.queue(needs, |batch| unsafe {
-        let (mut scores, mut sorted, (tally, count)) =
-            (batch.temporary::<B>(delegates), batch.temporary::<B>(delegates), batch.count());
+        let (mut scores, (tally, count)) = (batch.temporary::<B>(delegates), batch.count());
         delegate(batch, contest, group_log2, scores.slice_mut(..), tally)?;
         let scores = scores.as_slice().take(count);
-        let best = heats.rank(batch, Input::View(scores), Some(sorted.slice_mut(..)), INDICES)?;
-        let bar = sorted.as_slice().take(count).slice(k - 1..k);
-        let (_, groups) = winning.keep(batch, scores, Qualifies { bar, last: best.slice(k - 1..k) })?;
+        let Qualifies { bar, last } = find_bar(batch, scores, by_score.end_bit, k)?;
+        let (_, groups) = winning.keep(batch, scores, Qualifies { bar, last })?;
 
         let (mut scores, (tally, count)) = (batch.temporary::<B>(field), batch.count());
         batch
             .launch(gpu.covering(field), Enlist { contest, groups, group_log2, scores: scores.slice_mut(..), tally })?;
         let (scores, slots) =
-            qualifying.keep(batch, scores.as_slice().take(count), Qualifies { bar, last: best.take(0) })?;
-        let slots = finals.rank(batch, Input::View(scores), None, Input::View(view_as(&slots)))?;
+            qualifying.keep(batch, scores.as_slice().take(count), Qualifies { bar, last: last.take(0) })?;
+        let slots = finals.rank(batch, Input::View(scores), Input::View(view_as(&slots)))?;
         batch.launch(gpu.covering(k), Award { contest, groups, group_log2, slots, podium })
     })
+}
+
+/// # Safety
+/// The batch needs its counts, a score and a slot, and control memory.
+unsafe fn find_bar<'a, B: Score>(
+    batch: &mut Batch<'a>,
+    scores: Slice<'_, B>,
+    score_bits: u32,
+    k: usize,
+) -> Result<Qualifies<'a, B>> {
+    let threads = FindBar::<B>::MAX_THREADS;
+    let blocks = scores
+        .length()
+        .most()
+        .div_ceil(reading_len::<Slice<'_, B>>() * threads as usize)
+        .min(batch.gpu().device().multiprocessors as usize);
+    let shape = Shape::new(blocks as u32, threads).with_shared_bytes(FindBar::<B>::SHARED_BYTES);
+    // SAFETY: the caller's promise, and the kernel writes them all.
+    unsafe {
+        let (counts, bar, last) = (batch.temporary(FindBar::<B>::COUNTS), batch.temporary(1), batch.temporary(1));
+        let (rule, control) = (Qualifies { bar: bar.alias(), last: last.alias() }, batch.control());
+        batch.launch(shape, FindBar { scores, score_bits, k: k as u32, counts, bar, last, control })?;
+        Ok(rule)
+    }
 }
 
 fn check_slots(len: usize) -> Result<()> {
@@ -117,8 +137,8 @@ impl<K: RadixKey> Ranking<K> {
         Plan::new(gpu, len, digits, cuts).map(Self)
     }
 
-    fn needs(&self, others: Needs, keeps_keys: bool) -> Needs {
-        self.0.needs(others.and::<u32>(self.0.len()).and_count(), keeps_keys)
+    fn needs(&self, others: Needs) -> Needs {
+        self.0.needs(others.and::<u32>(self.0.len()).and_count(), false)
     }
 
     /// # Safety
@@ -127,41 +147,36 @@ impl<K: RadixKey> Ranking<K> {
         &self,
         batch: &mut Batch<'a>,
         keys: Input<'_, K>,
-        sorted: Option<SliceMut<'_, K>>,
         slots: Input<'_, Raw<u32>>,
     ) -> Result<Slice<'a, u32>> {
         // SAFETY: the caller's promise, and the sort writes as many slots as it counts.
         unsafe {
             let (mut ranked, (tally, count)) = (batch.temporary::<u32>(self.0.len()), batch.count());
-            self.0.add(batch, (keys, sorted), (slots, Some(recast_mut(ranked.slice_mut(..)))), tally)?;
+            self.0.add(batch, (keys, None), (slots, Some(recast_mut(ranked.slice_mut(..)))), tally)?;
             Ok(ranked.alias().take(count))
         }
     }
 }
 
 /// A selection of the scores that qualify, with their slots.
-struct Cutoff<B> {
-    tiles: TilePlan,
+struct Cutoff {
+    plan: select::Plan,
     most_kept: usize,
-    scores: PhantomData<B>,
 }
 
-impl<B: Score> Cutoff<B> {
-    fn new(gpu: &Gpu, len: usize, most_kept: usize) -> Result<Self> {
-        let bytes = &Tile::<Map<Enumerate<Slice<'_, B>>, Qualifies<'_, B>>, (B, u32)>::shared_bytes;
-        let tiles =
-            gpu.plan_tiles_of::<(B, u32)>(&gpu.tables().select, len, bytes, Bounds::chain::<(B, u32)>().max_threads)?;
-        Ok(Self { tiles, most_kept, scores: PhantomData })
+impl Cutoff {
+    fn new<B: Score>(gpu: &Gpu, len: usize, most_kept: usize) -> Result<Self> {
+        let plan = select::Plan::new::<Map<Enumerate<Slice<'_, B>>, Qualifies<'_, B>>, _>(gpu, len)?;
+        Ok(Self { plan, most_kept })
     }
 
-    fn needs(&self, others: Needs) -> Needs {
-        let control_words = others.control_words.max(Some(Chain::<u32>::control_words(self.tiles.tiles)));
-        Needs { control_words, ..others }.and::<B>(self.most_kept).and::<u32>(self.most_kept).and_count()
+    fn needs<B>(&self, others: Needs) -> Needs {
+        self.plan.needs(others).and::<B>(self.most_kept).and::<u32>(self.most_kept).and_count()
     }
 
     /// # Safety
     /// The batch has its needs.
-    unsafe fn keep<'a>(
+    unsafe fn keep<'a, B: Score>(
         &self,
         batch: &mut Batch<'a>,
         scores: Slice<'_, B>,
@@ -170,10 +185,8 @@ impl<B: Score> Cutoff<B> {
         // SAFETY: the caller's promise, and a selection writes the items that it counts.
         unsafe {
             let (mut kept, mut slots) = (batch.temporary::<B>(self.most_kept), batch.temporary::<u32>(self.most_kept));
-            let ((tally, count), tiling) = (batch.count(), self.tiles.tiling(batch.control()));
-            let (source, sink) =
-                (Map::new(Enumerate::new(scores), rule), (kept.slice_mut(..), slots.slice_mut(..)).into_sink());
-            batch.launch(self.tiles.shape, Select { source, sink, tally, tiling })?;
+            let ((tally, count), sink) = (batch.count(), (kept.slice_mut(..), slots.slice_mut(..)).into_sink());
+            self.plan.add(batch, Map::new(Enumerate::new(scores), rule), sink, tally)?;
             Ok((kept.alias().take(count), slots.alias().take(count)))
         }
     }

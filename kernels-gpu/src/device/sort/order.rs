@@ -45,6 +45,9 @@ pub trait Score: RadixKey + Ordered + PrimInt {
 
     /// Its 32 highest bits.
     fn top(self) -> u32;
+
+    /// Its 32 lowest bits.
+    fn bottom(self) -> u32;
 }
 
 macro_rules! scores {
@@ -58,6 +61,11 @@ macro_rules! scores {
             #[inline(always)]
             fn top(self) -> u32 {
                 (self >> (Self::BITS - u32::BITS)) as u32
+            }
+
+            #[inline(always)]
+            fn bottom(self) -> u32 {
+                self as u32
             }
         }
     )*};

@@ -1,4 +1,4 @@
-//! The steps between the radix sorts that take the place of one block, when k is too large for it.
+//! The steps around the radix sort that takes the place of one block, when k is too large for it.
 
 use super::{Contest, Podium, Score, field::Field, select::is_better};
 use crate::{
@@ -70,7 +70,7 @@ unsafe impl<S: Source<Item: RadixKey>, B: Score> Kernel for Enlist<'_, S, B> {
 /// Keeps a slot and its score unless they are worse than the bar.
 #[derive(Argument, Clone, Copy)]
 pub struct Qualifies<'a, B> {
-    /// The k-th best delegate's score, if there are so many.
+    /// One score, which k delegates are no worse than.
     pub bar: Slice<'a, B>,
     /// The last slot that qualifies by a tie. Without one, all do.
     pub last: Slice<'a, u32>,
@@ -84,7 +84,7 @@ impl<B: Score> UnaryOp<(usize, B)> for Qualifies<'_, B> {
         // SAFETY: each exists, and only kernels apply it.
         let bar = unsafe {
             let last = if Source::len(&self.last) > 0 { self.last.load(0) } else { u32::MAX };
-            (if Source::len(&self.bar) > 0 { self.bar.load(0) } else { B::max_value() }, last)
+            (self.bar.load(0), last)
         };
         Some((score, slot as u32)).filter(|&entry| !is_better(bar, entry))
     }

@@ -4,6 +4,7 @@
 //! groups of the k best delegates. So one pass finds the delegates, and perhaps their own delegates, and after that
 //! only k groups of each level are looked at again.
 
+mod bar;
 mod delegate;
 mod descend;
 mod field;
@@ -11,6 +12,7 @@ mod large;
 mod podium;
 mod select;
 
+pub use bar::FindBar;
 pub use delegate::Delegate;
 pub use descend::Descend;
 pub use large::{Award, Enlist, Qualifies};
