@@ -7,7 +7,11 @@ use crate::support::{
 };
 use fastrand::Rng;
 use std::sync::Arc;
-use warpfold::{pool::DriverPool, prelude::*};
+use warpfold::{
+    pool::DriverPool,
+    prelude::*,
+    tuning::{Tables, Tuning},
+};
 use warpfold_tests::items::{ByKey, KeyBelow, Sample, Then};
 
 /// Checks under the default tuning and a tiny one, with no cache to hide a buffer's life from the sanitizer.
@@ -75,6 +79,7 @@ fn element_wise_queries_partitions_and_histograms() -> Outcome {
 #[test]
 fn segments_and_runs() -> Outcome {
     crate::runs::expansions_with_and_without_an_index()?;
+    crate::segments::giant_segments_are_shared_among_blocks()?;
     each_setting(crate::segments::check_in_tight_buffers).and(each_setting(crate::runs::check_in_tight_buffers))
 }
 
@@ -92,6 +97,10 @@ fn sorts_merges_and_top_k() -> Outcome {
         top_k::check_whole::<u32>(gpu, &mut random, "random", len, len)?;
         top_k::check_rows(gpu, &mut random, (2, len, len + offset), 7)
     })?;
+    // With so many tiles for each block, a merge searches in a launch of its own.
+    let few_blocks =
+        gpu().with_tables(Tables::uniform(Tuning { threads: 32, rows: 1, blocks: 1, lookahead_kib: 0 }))?;
+    merge::check_merge::<u32>(&Case::new(&few_blocks, 400 * few_blocks.device().multiprocessors as usize, 1))?;
     sort_segments::short_segments::<u8>()?;
     sort_segments::copies_of_a_key_may_trade_places_but_zeroes_may_not()?;
     merge::collectives::<u16>()

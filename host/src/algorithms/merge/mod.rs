@@ -9,7 +9,11 @@ use super::{
     IntoSink, IntoSource, check_room,
     sharing::{has_integers, is_plain, is_standard_order, is_view, order_as, output_as, share, view_as},
 };
-use crate::{Argument, DeviceVec, Gpu, Item, Result, Scalar, Sink, Source, gpu::bound, ops::Compare};
+use crate::{
+    Argument, DeviceVec, Gpu, Item, Result, Scalar, Shape, Sink, Source,
+    gpu::{Needs, bound},
+    ops::Compare,
+};
 use plan::{Job, Plan};
 use warpfold_kernels::{
     Extent,
@@ -233,10 +237,19 @@ impl OnSorted for Merging<'_> {
         sink: impl Sink<Item = T>,
     ) -> Result<()> {
         let Self { gpu, tally } = self;
-        let plan = Plan::new::<T>(gpu, &gpu.tables().merge, total(&left, &right)?.0, Job::Merge)?;
-        let (layout, (long, short_log2)) = (plan.layout, plan.tail());
-        let blocks = long + (plan.tiles - (long << layout.tiles_log2)).div_ceil(1 << short_log2);
-        gpu.launch(plan.shape(blocks), merge::Merge { left, right, sink, less, tally, layout, long, short_log2 })
+        let (len, extent) = total(&left, &right)?;
+        let plan = Plan::new::<T>(gpu, &gpu.tables().merge, len, Job::Merge(extent))?;
+        let (layout, shape) = (plan.layout, plan.shape(plan.tiles.div_ceil(1 << plan.layout.tiles_log2)));
+        let cut_count = plan.scouts.map_or(0, |_| plan.tiles as usize + 1);
+        gpu.queue(Needs::default().and::<usize>(cut_count), |batch| {
+            // SAFETY: the batch needs them, and the search writes them all.
+            let mut cuts = unsafe { batch.temporary(cut_count) };
+            if let Some(teams) = plan.scouts {
+                let shape = Shape::new((cut_count << teams.lanes_log2).div_ceil(128) as u32, 128);
+                batch.launch(shape, merge::FindCuts { left, right, less, teams, cuts: cuts.slice_mut(..) })?;
+            }
+            batch.launch(shape, merge::Merge { left, right, sink, less, tally, layout, cuts: cuts.as_slice() })
+        })
     }
 }
 

@@ -5,6 +5,7 @@ use crate::{
     tuning::{Bounds, Table},
 };
 use warpfold_kernels::{
+    Extent,
     arch::{LANES, VECTOR_BYTES},
     chunk::chunk_len,
     device::merge::{Layout, Teams},
@@ -23,8 +24,12 @@ const SHORTEST_NARROW_RUN: usize = 8;
 const MOST_TILES: usize = 16;
 const FEWEST_STRETCHES: usize = 2;
 
-/// The most tiles in a stretch of a merge's last wave.
-const LAST_TILES: u32 = 4;
+/// From this many tiles for each resident block on, a merge finds its cuts in a launch of its own. Its stretches can
+/// then be so short that the blocks sweep memory from front to back, which is a few percent quicker.
+const WAVES_TO_SEARCH_FIRST: usize = 2;
+
+/// More lanes than this for each resident block would read more in that search than they gain in latency.
+const SEARCHING_LANES: usize = 128;
 
 /// With more tiles than this, the tasks of a sort could not be numbered.
 const MOST_TILES_IN_ALL: usize = 1 << 26;
@@ -33,7 +38,8 @@ const MOST_TILES_IN_ALL: usize = 1 << 26;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Job {
     Sort,
-    Merge,
+    /// If its length is on the device, most blocks may have nothing to do, and so it has few.
+    Merge(Extent),
     Sets,
 }
 
@@ -43,6 +49,8 @@ pub(super) struct Plan {
     pub tiles: u32,
     /// How many blocks run at once.
     pub resident: u32,
+    /// How the launch before a merge searches for its cuts, if there is one.
+    pub scouts: Option<Teams>,
     threads: u32,
     shared_bytes: usize,
 }
@@ -86,7 +94,14 @@ impl Plan {
         if tiles > MOST_TILES_IN_ALL {
             return Err(Error::TooLong { len, limit: MOST_TILES_IN_ALL * tile_len });
         }
-        let most_tiles = if job != Job::Sets { MOST_TILES.min(threads / 4) } else { 1 };
+        let searches_first = job == Job::Merge(Extent::Exact) && tiles >= WAVES_TO_SEARCH_FIRST * resident;
+        let most_tiles = match job {
+            Job::Sets => 1,
+            // Tiles of narrow items are too small to be worth a block each.
+            _ if searches_first => (4 / item_bytes).max(1),
+            _ => MOST_TILES,
+        }
+        .min(threads / 4);
         let tiles_log2 = (tiles / (FEWEST_STRETCHES * resident)).clamp(1, most_tiles).ilog2();
         // A search with few lanes and a coarse grain reads less, which outweighs its latency once there are many.
         let (most_lanes_log2, grain) = if tiles > resident { (3, tile_len as u32) } else { (5, 1) };
@@ -95,15 +110,13 @@ impl Plan {
             layout: Layout { run, tiles_log2, teams },
             tiles: tiles as u32,
             resident: resident.min(tiles.div_ceil(1 << tiles_log2)) as u32,
+            scouts: searches_first.then_some(Teams {
+                lanes_log2: (SEARCHING_LANES * resident / tiles).clamp(2, 8).ilog2(),
+                grain: tile_len as u32,
+            }),
             threads: threads as u32,
             shared_bytes: shared_bytes(threads as u32, run),
         })
-    }
-
-    /// How many stretches of a merge come before its last wave, and the `tiles_log2` of those in that.
-    pub fn tail(&self) -> (u32, u32) {
-        let stretches = self.tiles.div_ceil(1 << self.layout.tiles_log2);
-        (stretches.saturating_sub(self.resident), self.layout.tiles_log2.min(LAST_TILES.ilog2()))
     }
 
     pub fn shape(&self, blocks: u32) -> Shape {

@@ -16,12 +16,47 @@ pub use sort::MergeSort;
 pub use stretch::Layout;
 
 use super::Tally;
-use crate::{Argument, block::Block, kernel::Kernel, ops::Compare, sink::Sink, source::Source, tuning::Bounds};
-use inputs::Inputs;
+use crate::{
+    Argument,
+    block::{Block, Pair},
+    kernel::Kernel,
+    ops::Compare,
+    sink::{Sink, SliceMut},
+    source::{Slice, Source},
+    tuning::Bounds,
+};
+use inputs::{Inputs, Search};
 use stretch::Stretch;
 
-/// Merges two sorted sources. Each block takes a stretch, and the last ones take shorter ones, so that all end
-/// at about the same time.
+/// Writes how many left items a merge has taken where each tile starts. Each has a team, whose grain is a tile.
+#[derive(Argument)]
+#[allow(missing_docs)]
+pub struct FindCuts<'a, A, B, C> {
+    pub left: A,
+    pub right: B,
+    pub less: C,
+    pub teams: Teams,
+    pub cuts: SliceMut<'a, usize>,
+}
+
+// SAFETY: a warp's lanes search together, and each cut has one team.
+unsafe impl<A: Source, B: Source<Item = A::Item>, C: Compare<A::Item> + Argument> Kernel for FindCuts<'_, A, B, C> {
+    const MAX_THREADS: u32 = 256;
+
+    #[inline(always)]
+    fn run(&self, block: Block<'_>) {
+        let (teams, inputs) = (self.teams, Inputs::whole(&self.left, &self.right));
+        let tile = block.global_thread() >> teams.lanes_log2;
+        // SAFETY: the diagonal is within the merge.
+        let cut =
+            unsafe { Search { block, teams, inputs }.split(inputs.len().min(tile * teams.grain as usize), self.less) };
+        if teams.place(block).1 {
+            self.cuts.set(block, tile, cut);
+        }
+    }
+}
+
+/// Merges two sorted sources. Each block takes a stretch.
 #[derive(Argument)]
 #[allow(missing_docs)]
 pub struct Merge<'a, A, B, K, C> {
@@ -31,9 +66,8 @@ pub struct Merge<'a, A, B, K, C> {
     pub less: C,
     pub tally: Tally<'a>,
     pub layout: Layout,
-    /// How many stretches are as the layout says. The others have 2<sup>`short_log2`</sup> tiles, which is no more.
-    pub long: u32,
-    pub short_log2: u32,
+    /// What [`FindCuts`] has written for each tile and the end. If it is empty, each block searches for its own.
+    pub cuts: Slice<'a, usize>,
 }
 
 // SAFETY: a block's threads go through its tiles together, and tiles write disjoint ranges.
@@ -45,12 +79,7 @@ unsafe impl<A: Source<Item = K::Item>, B: Source<Item = K::Item>, K: Sink, C: Co
 
     #[inline(always)]
     fn run(&self, block: Block<'_>) {
-        let Self { left, right, sink, less, .. } = self;
-        let (mut layout, mut index) = (self.layout, block.index());
-        if index >= self.long {
-            index += (self.long << (layout.tiles_log2 - self.short_log2)) - self.long;
-            layout.tiles_log2 = self.short_log2;
-        }
+        let Self { left, right, sink, less, layout, .. } = self;
         let len = left.len() + right.len();
         if block.global_thread() == 0 {
             // SAFETY: only this thread comes here.
@@ -61,8 +90,12 @@ unsafe impl<A: Source<Item = K::Item>, B: Source<Item = K::Item>, K: Sink, C: Co
         // SAFETY: the host has sized the shared memory by the layout, and the inputs are the whole sources.
         unsafe {
             let mut sorter = layout.sorter(block);
-            let stretch = Stretch::new(block, layout, index, len, |_| Inputs::whole(left, right));
-            stretch.search(*less);
+            let stretch = Stretch::new(block, *layout, block.index(), len, |_| Inputs::whole(left, right));
+            if Source::len(&self.cuts) > 0 {
+                stretch.look_up(self.cuts)
+            } else {
+                stretch.search(*less)
+            }
             stretch.merge(
                 &mut sorter,
                 *less,

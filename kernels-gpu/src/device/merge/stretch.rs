@@ -10,7 +10,7 @@ use crate::{
     block::{Block, Pair, Sorter},
     chunk,
     ops::Compare,
-    source::Source,
+    source::{Slice, Source},
 };
 
 /// The shared memory for the cuts, which comes before the sorter's.
@@ -103,7 +103,7 @@ struct Share {
 impl<'k, 'a, A: Source + 'a, B: Source<Item = A::Item> + 'a, F: Fn(u32) -> Inputs<'a, A, B>> Stretch<'k, F> {
     /// # Safety
     /// The launch has the layout's shared memory, and a barrier has passed since another stretch used it. The inputs
-    /// lie within their sources, and their merges cover `len` items. `search` is called first.
+    /// lie within their sources, and their merges cover `len` items. `search` or `look_up` is called first.
     #[inline(always)]
     pub unsafe fn new(block: Block<'k>, layout: Layout, index: u32, len: usize, inputs_of: F) -> Self {
         Self { block, layout, first_tile: index << layout.tiles_log2, len, inputs_of }
@@ -122,6 +122,20 @@ impl<'k, 'a, A: Source + 'a, B: Source<Item = A::Item> + 'a, F: Fn(u32) -> Input
                 Cuts(block).set(team, cut);
             }
         }
+        block.barrier();
+    }
+
+    /// Takes the cuts from those of all tiles.
+    ///
+    /// # Safety
+    /// Searches of these inputs have given them, and there are some.
+    #[inline(always)]
+    pub unsafe fn look_up(&self, cuts: Slice<'_, usize>) {
+        let block = self.block;
+        // SAFETY: the cut exists, and each thread writes its own.
+        block.share(self.tiles() + 1, |tile| unsafe {
+            Cuts(block).set(tile, cuts.load(((self.first_tile + tile) as usize).min(Source::len(&cuts) - 1)));
+        });
         block.barrier();
     }
 
