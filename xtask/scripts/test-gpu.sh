@@ -16,6 +16,7 @@ run_plainly() {
 }
 
 # Sanitized kernels are slow, so every tool and backend runs at once, each into a log of its own.
+# Each runs one test at a time: with several host threads, version 2025.3 loses track of launches and of uploaded bytes.
 run_sanitized() {
     if ! sanitizer=$(PATH=$PATH:/usr/local/cuda/bin && command -v compute-sanitizer); then
         echo "error: compute-sanitizer is neither on PATH nor in /usr/local/cuda/bin. The CUDA toolkit has it." >&2
@@ -30,7 +31,7 @@ run_sanitized() {
     for backend in $backends; do
         for tool in $tools; do
             WARPFOLD_BACKEND=$backend "$sanitizer" --tool "$tool" --error-exitcode 1 \
-                "$suite" --include-ignored "$@" >"$logs/$backend-$tool" 2>&1 &
+                "$suite" --include-ignored --test-threads=1 "$@" >"$logs/$backend-$tool" 2>&1 &
             jobs="$jobs $!"
         done
     done

@@ -57,7 +57,8 @@ fn a_sanitized_run_passes_only_if_tests_ran_and_no_tool_reported_anything() {
         assert!(passed, "{said}");
         for backend in ["cuda-sm_75", "cuda-sm_90"] {
             for tool in ["memcheck", "racecheck", "initcheck", "synccheck"] {
-                let log = format!("{tool}\n========= COMPUTE-SANITIZER\nran {backend} --include-ignored {filter}\n");
+                let ran = format!("ran {backend} --include-ignored --test-threads=1 {filter}");
+                let log = format!("{tool}\n========= COMPUTE-SANITIZER\n{ran}\n");
                 assert!(said.contains(&format!("== {backend} {log}")), "{said}");
             }
         }
