@@ -33,11 +33,19 @@ unsafe impl<S: Source<Item = bool>> Kernel for Count<'_, S> {
         let mut spans = unsafe { Spans::new(block, &self.source, 0, self.rows, reading_len::<S>()) };
         let mut count = 0;
         while spans.has_next() {
-            let mut in_span = 0;
-            spans.take_next().for_each_item(
-                #[inline(always)]
-                |is_true| in_span += u32::from(is_true),
-            );
+            let (span, mut in_span) = (spans.take_next(), 0);
+            // Four rows of 16-bit floats, once widened, would not fit in registers.
+            if const { reading_len::<S>() == 8 } {
+                span.for_each_chunk_of::<3>(
+                    #[inline(always)]
+                    |row| in_span += (0..row.len).map(|index| u32::from(row.item(index))).sum::<u32>(),
+                );
+            } else {
+                span.for_each_item(
+                    #[inline(always)]
+                    |is_true| in_span += u32::from(is_true),
+                );
+            }
             count += in_span as usize;
         }
         // SAFETY: one thread delivers.

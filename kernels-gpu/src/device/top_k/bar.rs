@@ -104,14 +104,14 @@ unsafe impl<B: Score> Kernel for FindBar<'_, B> {
         while wanted < count {
             arch::keep_loop_rolled();
             while let Some(part) = phases.next(block.blocks()) {
-                self.count_digits(block, bracket, part);
+                self.count_digits(block.afresh(), bracket, part);
                 phases.wait();
-                self.add_counts(block, round);
+                self.add_counts(block.afresh(), round);
             }
             phases.announce();
             phases.wait();
             let digit;
-            [digit, count, wanted] = self.choose_digit(block, round, wanted);
+            [digit, count, wanted] = self.choose_digit(block.afresh(), round, wanted);
             (bracket, round) = (bracket.narrowed(digit), round + 1);
         }
         if round == 0 {
