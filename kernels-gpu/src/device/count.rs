@@ -29,26 +29,32 @@ unsafe impl<S: Source<Item = bool>> Kernel for Count<'_, S> {
     fn run(&self, block: Block<'_>) {
         // SAFETY: the host has sized the control memory.
         let gather = unsafe { Gather::start(block, self.control) };
+        // Four rows of 16-bit floats, once widened, would not fit in registers.
+        let count = if const { reading_len::<S>() == 8 } { self.count::<3>(block) } else { self.count::<4>(block) };
+        // SAFETY: one thread delivers.
+        gather.finish(Some(count), Sum, |count| unsafe { self.count.set(count) });
+    }
+}
+
+impl<S: Source<Item = bool>> Count<'_, S> {
+    /// Counts this thread's share, with the loads of `ROWS` under way together.
+    #[inline(always)]
+    fn count<const ROWS: usize>(&self, block: Block<'_>) -> usize {
         // SAFETY: the chunk length is the source's own.
         let mut spans = unsafe { Spans::new(block, &self.source, 0, self.rows, reading_len::<S>()) };
         let mut count = 0;
         while spans.has_next() {
-            let (span, mut in_span) = (spans.take_next(), 0);
-            // Four rows of 16-bit floats, once widened, would not fit in registers.
-            if const { reading_len::<S>() == 8 } {
-                span.for_each_chunk_of::<3>(
-                    #[inline(always)]
-                    |row| in_span += (0..row.len).map(|index| u32::from(row.item(index))).sum::<u32>(),
-                );
-            } else {
-                span.for_each_item(
-                    #[inline(always)]
-                    |is_true| in_span += u32::from(is_true),
-                );
-            }
+            let mut in_span = 0;
+            spans.take_next().for_each_chunk_of::<ROWS>(
+                #[inline(always)]
+                |row| {
+                    for index in 0..row.len {
+                        in_span += u32::from(row.item(index));
+                    }
+                },
+            );
             count += in_span as usize;
         }
-        // SAFETY: one thread delivers.
-        gather.finish(Some(count), Sum, |count| unsafe { self.count.set(count) });
+        count
     }
 }

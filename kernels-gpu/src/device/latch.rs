@@ -6,22 +6,28 @@ use crate::{arch, block::Block};
 /// All threads call each method together.
 pub(super) struct Latch<'k> {
     block: Block<'k>,
-    launch: Launch,
+    /// Where blocks meet, if any has to wait for another.
+    launch: Option<Launch>,
 }
 
 impl<'k> Latch<'k> {
-    /// Runs `prepare` in one block. It is a barrier in all.
+    /// Runs `prepare`, if there is one, in one block. It is a barrier in all.
     ///
     /// # Safety
-    /// Every block starts one, and passes it.
+    /// Every block starts one alike, and passes it.
     #[inline(always)]
-    pub unsafe fn start(block: Block<'k>, control: Control, prepare: impl FnOnce()) -> Self {
-        let launch = control.join(block);
-        let is_alone = block.blocks() == 1;
-        if is_alone || block.broadcast_first(block.thread() == 0 && launch.draw_ticket(block.blocks() - 1) == 0) {
-            prepare();
+    pub unsafe fn start(block: Block<'k>, control: Control, prepare: Option<impl FnOnce()>) -> Self {
+        let launch = (prepare.is_some() && block.blocks() > 1).then_some(control.join(block));
+        let is_first = match launch {
+            Some(launch) => block.broadcast_first(block.thread() == 0 && launch.draw_ticket(block.blocks() - 1) == 0),
+            None => true,
+        };
+        if is_first {
+            if let Some(prepare) = prepare {
+                prepare();
+            }
             block.barrier();
-            if !is_alone && block.thread() == 0 {
+            if let Some(launch) = launch.filter(|_| block.thread() == 0) {
                 // SAFETY: the counter is in the region.
                 unsafe { arch::release_count(launch.finished(), 1) };
             }
@@ -32,8 +38,8 @@ impl<'k> Latch<'k> {
     /// Waits until this block sees what was prepared. It is a barrier too.
     #[inline(always)]
     pub fn pass(self) {
-        let (block, count) = (self.block, self.launch.finished());
-        if block.blocks() > 1 && block.thread() == 0 {
+        let block = self.block;
+        if let Some(count) = self.launch.filter(|_| block.thread() == 0).map(Launch::finished) {
             // SAFETY: the counter is in the region. The last block to pass takes it back to 0.
             unsafe {
                 while arch::acquire_count(count) == 0 {

@@ -240,15 +240,16 @@ impl OnSorted for Merging<'_> {
         let (len, extent) = total(&left, &right)?;
         let plan = Plan::new::<T>(gpu, &gpu.tables().merge, len, Job::Merge(extent))?;
         let (layout, shape) = (plan.layout, plan.shape(plan.tiles.div_ceil(1 << plan.layout.tiles_log2)));
-        let cut_count = plan.scouts.map_or(0, |_| plan.tiles as usize + 1);
+        let Some(teams) = plan.scouts else {
+            return gpu.launch(shape, merge::Merge { left, right, sink, less, tally, layout, cuts: None });
+        };
+        let cut_count = plan.tiles as usize + 1;
         gpu.queue(Needs::default().and::<usize>(cut_count), |batch| {
             // SAFETY: the batch needs them, and the search writes them all.
             let mut cuts = unsafe { batch.temporary(cut_count) };
-            if let Some(teams) = plan.scouts {
-                let shape = Shape::new((cut_count << teams.lanes_log2).div_ceil(128) as u32, 128);
-                batch.launch(shape, merge::FindCuts { left, right, less, teams, cuts: cuts.slice_mut(..) })?;
-            }
-            batch.launch(shape, merge::Merge { left, right, sink, less, tally, layout, cuts: cuts.as_slice() })
+            let scouts = Shape::new((cut_count << teams.lanes_log2).div_ceil(128) as u32, 128);
+            batch.launch(scouts, merge::FindCuts { left, right, less, teams, cuts: cuts.slice_mut(..) })?;
+            batch.launch(shape, merge::Merge { left, right, sink, less, tally, layout, cuts: Some(cuts.as_slice()) })
         })
     }
 }

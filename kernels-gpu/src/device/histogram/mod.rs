@@ -184,10 +184,9 @@ unsafe impl<S: Source<Item: Number>, B: Bins<S::Item>> Kernel for Histogram<'_, 
             Slots::<u32>::at(block, 0).set_run(4 * vector, 4, [0; 4]);
         });
         self.bins.check(block);
-        let words = if self.clears { Sink::len(&self.counts) as u32 } else { 0 };
-        let clear = || block.share(words, |word| self.counts.set(block, word as usize, 0));
+        let clear = || block.share(Sink::len(&self.counts) as u32, |word| self.counts.set(block, word as usize, 0));
         // SAFETY: either way it is passed. Starting it puts a barrier after the counters' clearing.
-        let cleared = unsafe { Latch::start(block, self.control, clear) };
+        let cleared = unsafe { Latch::start(block, self.control, self.clears.then_some(clear)) };
 
         if is_cache && !Self::COUNTS_VALUES {
             cleared.pass();

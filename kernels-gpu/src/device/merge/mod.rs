@@ -66,8 +66,8 @@ pub struct Merge<'a, A, B, K, C> {
     pub less: C,
     pub tally: Tally<'a>,
     pub layout: Layout,
-    /// What [`FindCuts`] has written for each tile and the end. If it is empty, each block searches for its own.
-    pub cuts: Slice<'a, usize>,
+    /// What [`FindCuts`] has written for each tile and the end. Without it, each block searches for its own.
+    pub cuts: Option<Slice<'a, usize>>,
 }
 
 // SAFETY: a block's threads go through its tiles together, and tiles write disjoint ranges.
@@ -91,10 +91,9 @@ unsafe impl<A: Source<Item = K::Item>, B: Source<Item = K::Item>, K: Sink, C: Co
         unsafe {
             let mut sorter = layout.sorter(block);
             let stretch = Stretch::new(block, *layout, block.index(), len, |_| Inputs::whole(left, right));
-            if Source::len(&self.cuts) > 0 {
-                stretch.look_up(self.cuts)
-            } else {
-                stretch.search(*less)
+            match self.cuts {
+                Some(cuts) => stretch.look_up(cuts),
+                None => stretch.search(*less),
             }
             stretch.merge(
                 &mut sorter,

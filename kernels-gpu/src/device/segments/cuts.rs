@@ -113,7 +113,7 @@ impl<'a> Cuts<'a> {
     /// # Safety
     /// As for `get`.
     #[inline(always)]
-    pub(super) unsafe fn get_all<const N: usize>(&self, cuts: [usize; N]) -> [usize; N] {
+    pub(in crate::device) unsafe fn get_all<const N: usize>(&self, cuts: [usize; N]) -> [usize; N] {
         // SAFETY: the caller's promise.
         unsafe {
             match self.offsets.item_bytes {

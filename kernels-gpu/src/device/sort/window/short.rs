@@ -50,7 +50,7 @@ impl<'k> ShortSegments<'k> {
             while first < count - 1 {
                 arch::keep_loop_rolled();
                 let numbers: [u32; BATCH] = core::array::from_fn(|turn| first + turn as u32 * block.threads());
-                let items = numbers.map(|number| cuts.get(candidates.start + number.min(count - 2) as usize));
+                let items = cuts.get_all(numbers.map(|number| candidates.start + number.min(count - 2) as usize));
                 arch::end_load_batch();
                 for turn in 0..BATCH {
                     if numbers[turn] < count - 1 {
