@@ -8,8 +8,7 @@ use crate::{
 };
 use core::ops::RangeInclusive;
 
-/// An input of up to this many bytes is fetched whole, and of a longer one that many from the front.
-const WHOLE: usize = 8 << 20;
+/// How many bytes are fetched from the front of a long input.
 const FRONT: usize = 2 << 20;
 
 /// What one block asks for. The limit spares a large table that a small launch only looks into.
@@ -33,6 +32,9 @@ struct Input {
 }
 
 impl Preload {
+    /// An input of up to this many bytes is fetched whole.
+    pub const WHOLE: usize = 8 << 20;
+
     /// No inputs.
     pub const NONE: Self = Self([Input { start: Global::NULL, bytes: 0, share: 0 }; 2]);
 
@@ -47,7 +49,7 @@ impl Preload {
     fn add(&mut self, buffer: Buffer<'_>, blocks: usize) {
         let Some((start, bytes)) = buffer.known_bytes().filter(|_| buffer.access() == Access::Read) else { return };
         let (blocks, skew) = (blocks.min(MOST_BLOCKS), start.misalignment(VECTOR_BYTES));
-        let bytes = (if bytes <= WHOLE { bytes } else { FRONT } + skew) & !(VECTOR_BYTES - 1);
+        let bytes = (if bytes <= Self::WHOLE { bytes } else { FRONT } + skew) & !(VECTOR_BYTES - 1);
         if (1..=blocks * SHARE.end()).contains(&bytes)
             && let Some(free) = self.0.iter_mut().find(|input| input.bytes == 0)
         {

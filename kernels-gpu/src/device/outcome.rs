@@ -205,6 +205,11 @@ impl<'a> Tally<'a> {
         Self { count, faults: Faults::PENDING }
     }
 
+    /// Whether it does.
+    pub fn has_count(&self) -> bool {
+        self.count.report.exists()
+    }
+
     /// One thread of the launch calls it, once.
     #[inline(always)]
     pub(super) unsafe fn set(&self, needed: usize, len: usize) {

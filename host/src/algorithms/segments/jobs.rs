@@ -68,10 +68,12 @@ impl Fold<'_> {
         sink: impl Sink<Item: Finish<T>>,
     ) -> Result<()> {
         let Self { gpu, cuts, tally } = self;
-        check_room(count(&cuts, bound(&source)?)?.segments, &sink)?;
+        let tally = unsettled(tally, count(&cuts, bound(&source)?)?.segments, &sink)?;
         let job = Job { source, cuts, sink, op, initial, tally };
-        if let Some((lanes, shape)) = plan::reducing_teams(gpu, &cuts, source.len(), Op::COMMUTATIVE) {
-            return gpu.launch(shape, ReduceInTeams { job, lanes });
+        if let Some((teams, shape)) =
+            plan::reducing_teams(gpu, &cuts, source.len(), S::FOOTPRINT.item_bytes, Op::COMMUTATIVE)
+        {
+            return gpu.launch(shape, ReduceInTeams { job, teams });
         }
         if let Some(BlockPlan { shape, sweepers, rows, longest }) =
             BlockPlan::new(gpu, &source, &cuts, Op::COMMUTATIVE)?
@@ -118,10 +120,10 @@ impl Combine for Scan<'_> {
         sink: impl Sink<Item = T>,
     ) -> Result<()> {
         let Self { gpu, cuts, tally } = self;
-        check_room(count(&cuts, bound(&source)?)?.items, &sink)?;
+        let tally = unsettled(tally, count(&cuts, bound(&source)?)?.items, &sink)?;
         let job = Job { source, cuts, sink, op, initial, tally };
-        if let Some((lanes, shape)) = plan::scanning_teams(gpu, &cuts, source.len()) {
-            return gpu.launch(shape, ScanInTeams { job, lanes });
+        if let Some((teams, shape)) = plan::scanning_teams(gpu, &cuts, source.len()) {
+            return gpu.launch(shape, ScanInTeams { job, teams });
         }
         let mut plan = WalkPlan::new(gpu, &source, &cuts)?;
         let deal = plan.allow_deal(gpu, &source, &cuts)?;
@@ -131,6 +133,12 @@ impl Combine for Scan<'_> {
             stretches: plan.stretches(control),
         })
     }
+}
+
+/// Checks for room. Gives the tally back unless that was all there is to do, which saves a kernel 0.2 µs.
+fn unsettled<'a>(tally: Tally<'a>, results: (usize, Extent), sink: &impl Sink) -> Result<Option<Tally<'a>>> {
+    check_room(results, sink)?;
+    Ok((tally.has_count() || results.1.and(sink.extent()) != Extent::Exact).then_some(tally))
 }
 
 /// How many segments and items there are, or at most.

@@ -2,12 +2,12 @@
 
 use crate::{Gpu, Result, Shape, Source, block::Tile, gpu::TilePlan, tuning::Bounds};
 use warpfold_kernels::{
-    Extent,
+    Extent, Preload,
     arch::LANES,
     chunk::Chunk,
     device::{
         Control, Tiling,
-        segments::{Cuts, Deal, Path, Stretches, Walk},
+        segments::{Cuts, Deal, Path, Stretches, Teams, Walk},
     },
 };
 
@@ -127,30 +127,37 @@ impl BlockPlan {
     }
 }
 
-/// The lanes for each segment and their launch, where that is quickest. In any order they suit any number of rows.
+/// The teams and their launch, where that is quickest. In any order they suit any number of rows.
 #[inline(never)]
-pub(super) fn reducing_teams(gpu: &Gpu, cuts: &Cuts<'_>, len: usize, in_any_order: bool) -> Option<(u32, Shape)> {
+pub(super) fn reducing_teams(
+    gpu: &Gpu,
+    cuts: &Cuts<'_>,
+    len: usize,
+    item_bytes: usize,
+    in_any_order: bool,
+) -> Option<(Teams, Shape)> {
     let suits_all = cuts.columns().is_some() && (in_any_order || cuts.padding > 0);
-    teams(gpu, cuts, len, 2 * TEAM_ITEMS, suits_all)
+    let (teams, shape) = teams(gpu, cuts, len, 2 * TEAM_ITEMS, suits_all)?;
+    let prefetch = 1 << teams.lanes_log2 == LANES && len.saturating_mul(item_bytes) > Preload::WHOLE;
+    Some((Teams { prefetch, ..teams }, shape))
 }
 
 /// The same for a scan. A team writes item by item, so it suits only a small input.
 #[inline(never)]
-pub(super) fn scanning_teams(gpu: &Gpu, cuts: &Cuts<'_>, len: usize) -> Option<(u32, Shape)> {
+pub(super) fn scanning_teams(gpu: &Gpu, cuts: &Cuts<'_>, len: usize) -> Option<(Teams, Shape)> {
     teams(gpu, cuts, len, TEAM_ITEMS, false)
         .filter(|_| cuts.items(len) / cuts.segments().most().max(1) < LONG_FOR_A_TEAM)
 }
 
 /// Teams whose lanes have about `each` items, if no segment can be too long for that.
-fn teams(gpu: &Gpu, cuts: &Cuts<'_>, len: usize, each: usize, any_number: bool) -> Option<(u32, Shape)> {
+fn teams(gpu: &Gpu, cuts: &Cuts<'_>, len: usize, each: usize, any_number: bool) -> Option<(Teams, Shape)> {
     let longest = cuts.columns().unwrap_or(len);
     let lanes = longest.div_ceil(each).min(LANES as usize).next_power_of_two();
-    let (all_threads, multiprocessors) =
-        ((cuts.segments().most() + 2).saturating_mul(lanes), gpu.device().multiprocessors as usize);
-    let is_small = all_threads <= 128 * TEAM_BLOCKS * multiprocessors;
+    let (teams, multiprocessors) = (Teams::new(cuts, lanes.ilog2()), gpu.device().multiprocessors as usize);
+    let is_small = teams.threads <= 128 * TEAM_BLOCKS * multiprocessors;
     let threads = gpu.tables().segments.0[0].threads.min(if is_small { 128 } else { 256 });
-    let rounds = all_threads.div_ceil(threads as usize);
+    let rounds = teams.threads.div_ceil(threads as usize);
     let blocks = rounds.min((ONE_ROUND_BLOCKS * multiprocessors).max(rounds / MOST_TEAM_ROUNDS)).min(i32::MAX as usize);
     (longest <= MOST_TEAM_ITEMS * lanes && (is_small || any_number))
-        .then(|| (lanes as u32, Shape::new(blocks as u32, threads)))
+        .then(|| (teams, Shape::new(blocks as u32, threads)))
 }

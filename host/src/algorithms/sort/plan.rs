@@ -166,8 +166,10 @@ impl<'c, K: RadixKey, V: Payload> Plan<'c, K, V> {
                         numbering,
                         keeps_keys,
                         tally: $tally,
+                        known_len: None,
                         faults: Faults::PENDING,
                     }
+                    .check_early()
                 };
             }
 

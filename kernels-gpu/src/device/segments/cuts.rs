@@ -1,7 +1,7 @@
 use super::{Untyped, places::Places};
 use crate::{
     Argument, Fault, Faults, Length,
-    arch::{self, Address, Global},
+    arch::{self, Address, Global, LANES},
     block::Block,
     chunk,
     device::Offset,
@@ -184,6 +184,33 @@ impl<'a> Cuts<'a> {
         start
     }
 
+    /// The items of `0..len` that no cut parts from `item`. A warp calls it, and each lane probes one offset.
+    ///
+    /// # Safety
+    /// The cuts are good, and they and the items number fewer than 2<sup>31</sup>. The item exists.
+    #[inline(always)]
+    pub(in crate::device) unsafe fn around(&self, warp: Warp<'_>, item: u32, len: u32) -> Range<u32> {
+        if let Some(columns) = self.columns() {
+            let start = item - item % (columns as u32).max(1);
+            return start..start + columns as u32;
+        }
+        let (mut first, mut left, mut items) = (0, self.len() as u32, 0..len);
+        while left > 0 {
+            arch::keep_loop_rolled();
+            // The last lane's probe is past them all, so some lane always has the end.
+            let step = left / LANES + 1;
+            let probe = (warp.lane() + 1) * step - 1;
+            let address = self.offsets.address((first + probe) as usize);
+            // SAFETY: the cut exists, and its low word is all of it.
+            let offset = if probe < left { unsafe { chunk::read(address) } } else { items.end };
+            let passed = warp.ballot(offset <= item).count_ones();
+            let start = warp.shuffle(offset, passed.wrapping_sub(1));
+            items = if passed > 0 { start } else { items.start }..warp.shuffle(offset, passed);
+            (first, left) = (first + passed * step, (left - passed * step).min(step - 1));
+        }
+        items
+    }
+
     /// The items of `0..len` between `cut`, which may be one past the last, and the cut before it.
     #[inline(always)]
     pub(in crate::device) fn before(&self, block: Block<'_>, cut: usize, len: usize) -> Range<usize> {
@@ -198,9 +225,10 @@ impl<'a> Cuts<'a> {
     pub(super) unsafe fn checked_before(&self, block: Block<'_>, cut: usize, len: usize) -> Range<usize> {
         // SAFETY: the caller's promise, and a `Block` exists only in a kernel.
         let [start, end] = unsafe { self.get_all([cut.saturating_sub(1), cut]) };
-        if start > end || end > len.min(self.greatest) {
-            self.check(block, len, cut..cut + 1, 1);
+        if self.are_good(start, end, len) {
+            return start..end;
         }
+        self.report(block, cut, [start, end], len);
         start.min(end).min(len)..end.min(len)
     }
 
@@ -256,31 +284,40 @@ impl<'a> Cuts<'a> {
     /// Checks every `step`th cut of `range`, and reports the first that is out of order or past `len` items.
     /// Returns whether there was none.
     #[inline(always)]
-    pub(in crate::device) fn check(&self, _block: Block<'_>, len: usize, range: Range<usize>, step: usize) -> bool {
-        let mut fault = None;
-        let mut index = range.start;
-        while fault.is_none() && index < range.end.min(self.len()) {
+    pub(in crate::device) fn check(&self, block: Block<'_>, len: usize, range: Range<usize>, step: usize) -> bool {
+        let (mut index, end) = (range.start, range.end.min(self.len()));
+        let (mut previous, mut offset, mut is_good) = (0, 0, true);
+        while is_good && index < end {
             arch::keep_loop_rolled();
             // SAFETY: both cuts exist, and a `Block` exists only in a kernel.
-            let [previous, offset] = unsafe { self.get_all([index.saturating_sub(1), index]) };
-            let limit = len.min(self.greatest);
-            if previous.max(offset) > limit {
-                let (index, offset) =
-                    if previous > limit { (index.saturating_sub(1), previous) } else { (index, offset) };
-                fault = Some(match self.may_be_negative(offset) {
-                    true => Fault::OffsetNegative { index, offset: (offset | !self.greatest) as isize },
-                    false => Fault::OffsetOutOfRange { index, offset, len },
-                });
-            } else if previous > offset {
-                fault = Some(Fault::OffsetDecreases { index, offset, previous });
+            [previous, offset] = unsafe { self.get_all([index.saturating_sub(1), index]) };
+            (is_good, index) = (self.are_good(previous, offset, len), index + step);
+        }
+        if !is_good {
+            self.report(block, index - step, [previous, offset], len);
+        }
+        is_good
+    }
+
+    #[inline(always)]
+    fn are_good(&self, previous: usize, offset: usize, len: usize) -> bool {
+        (previous <= offset) & (offset <= len.min(self.greatest))
+    }
+
+    /// Says what is wrong with the offset at `index`, or with the one before it.
+    #[inline(always)]
+    fn report(&self, _block: Block<'_>, index: usize, [previous, offset]: [usize; 2], len: usize) {
+        let limit = len.min(self.greatest);
+        let (index, offset) = if previous > limit { (index.saturating_sub(1), previous) } else { (index, offset) };
+        let fault = match offset {
+            _ if offset <= limit => Fault::OffsetDecreases { index, offset, previous },
+            _ if self.may_be_negative(offset) => {
+                Fault::OffsetNegative { index, offset: (offset | !self.greatest) as isize }
             }
-            index += step;
-        }
-        if let Some(fault) = fault {
-            // SAFETY: a `Block` exists only in a kernel.
-            unsafe { self.faults.report(fault) };
-        }
-        fault.is_none()
+            _ => Fault::OffsetOutOfRange { index, offset, len },
+        };
+        // SAFETY: a `Block` exists only in a kernel.
+        unsafe { self.faults.report(fault) };
     }
 
     /// Starts moving the offsets of some cuts that exist into the cache.

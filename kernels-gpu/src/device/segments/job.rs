@@ -20,7 +20,8 @@ pub struct Job<'a, S: Source, K, Op> {
     pub sink: K,
     pub op: Op,
     pub initial: Initial<'a, S::Item>,
-    pub tally: Tally<'a>,
+    /// Without one, the host has seen that the rows and the results fit.
+    pub tally: Option<Tally<'a>>,
 }
 
 impl<'a, S: Source<Item: Item>, K: Sink, Op: BinaryOp<S::Item>> Job<'a, S, K, Op> {
@@ -57,10 +58,13 @@ impl<'a, S: Source<Item: Item>, K: Sink, Op: BinaryOp<S::Item>> Job<'a, S, K, Op
     /// Checks the rows, and gives the tally.
     #[inline(always)]
     unsafe fn open(&self, block: Block<'_>, results: impl Fn(&Cuts<'a>) -> usize) -> (Cuts<'a>, Option<S::Item>) {
-        let (cuts, initial) = (self.cuts.fitting(block, self.source.len()), self.initial.get(block));
-        if block.global_thread() == 0 {
-            // SAFETY: only this thread comes here.
-            unsafe { self.tally.set(results(&cuts), self.sink.len()) };
+        let (mut cuts, initial) = (self.cuts, self.initial.get(block));
+        if let Some(tally) = &self.tally {
+            cuts = cuts.fitting(block, self.source.len());
+            if block.global_thread() == 0 {
+                // SAFETY: only this thread comes here.
+                unsafe { tally.set(results(&cuts), self.sink.len()) };
+            }
         }
         block.warp().barrier();
         (cuts, initial)

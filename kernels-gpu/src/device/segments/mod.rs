@@ -36,5 +36,6 @@ pub use keys::{Keys, KeysBy, PrimitiveKey, PrimitiveKeys};
 pub use path::Path;
 pub use reduce::{ReduceInTeams, SegmentedReduce};
 pub use scan::{ScanInTeams, SegmentedScan};
+pub use teams::Teams;
 pub use untyped::Untyped;
 pub use walk::{Stretches, Walk};

@@ -1,4 +1,4 @@
-use super::{Finish, Job, Path, Stretches, Walk, carry::Runs, teams::Share};
+use super::{Finish, Job, Path, Stretches, Teams, Walk, carry::Runs, teams::Share};
 use crate::{
     Argument, Item, block::Block, device::Chain, kernel::Kernel, ops::BinaryOp, sink::Sink, source::Source,
     tuning::Bounds,
@@ -12,8 +12,7 @@ const LONG_WHEN_INDEXED: u32 = 256;
 #[allow(missing_docs)]
 pub struct ReduceInTeams<'a, S: Source, K, Op> {
     pub job: Job<'a, S, K, Op>,
-    /// A power of two, up to a warp.
-    pub lanes: u32,
+    pub teams: Teams,
 }
 
 // SAFETY: a warp's lanes go through their shares together, and each cut has one team.
@@ -34,12 +33,12 @@ where
             block,
             source,
             &cuts,
-            self.lanes,
+            self.teams,
             false,
             #[inline(always)]
             |share| {
                 let total = share.reduce(*op);
-                if share.is_last() && share.cut < cuts.len() {
+                if share.is_first() && share.cut < cuts.len() {
                     write(share.cut, total);
                 }
             },

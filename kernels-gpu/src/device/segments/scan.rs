@@ -1,4 +1,4 @@
-use super::{Cuts, Deal, Job, Path, Stretches, Walk, carry::Runs, deal::Hand, teams::Share};
+use super::{Cuts, Deal, Job, Path, Stretches, Teams, Walk, carry::Runs, deal::Hand, teams::Share};
 use crate::{
     Argument, Item,
     block::{Block, Tile},
@@ -15,8 +15,7 @@ use crate::{
 #[allow(missing_docs)]
 pub struct ScanInTeams<'a, S: Source, K, Op> {
     pub job: Job<'a, S, K, Op>,
-    /// A power of two, up to a warp.
-    pub lanes: u32,
+    pub teams: Teams,
 }
 
 // SAFETY: a warp's lanes go through their shares together. Those overlap only among bad offsets, where an item gets a
@@ -34,7 +33,7 @@ unsafe impl<S: Source<Item: Item>, K: Sink<Item = S::Item>, Op: BinaryOp<S::Item
             block,
             source,
             &cuts,
-            self.lanes,
+            self.teams,
             true,
             #[inline(always)]
             |share| {

@@ -2,14 +2,34 @@
 //!
 //! Each lane folds its items straight from memory. No search comes before that, and no block waits for another.
 
-use super::{Cuts, carry::Present};
+use super::{Cuts, carry::Present, finish::or_zero};
 use crate::{
+    Item,
     arch::{self, LANES},
     block::Block,
     ops::BinaryOp,
     source::{Source, reading_len},
 };
 use core::ops::Range;
+
+/// How a launch's threads form teams.
+#[derive(Item, Clone, Copy)]
+pub struct Teams {
+    /// In all teams. Blocks take several rounds if they have fewer.
+    pub threads: usize,
+    /// Each has 2<sup>this</sup> lanes, up to a warp.
+    pub lanes_log2: u32,
+    /// Whether each is a warp that asks the cache for its whole segment first.
+    pub prefetch: bool,
+}
+
+impl Teams {
+    /// The items before the first offset have a team too, and so do those after the last.
+    pub fn new(cuts: &Cuts<'_>, lanes_log2: u32) -> Self {
+        let teams = cuts.segments().most() + if cuts.columns().is_some() { 0 } else { 2 };
+        Self { threads: teams.max(1) << lanes_log2, lanes_log2, prefetch: false }
+    }
+}
 
 /// One lane's share of the items before a cut, or of those after the last.
 pub(super) struct Share<'k, S> {
@@ -25,24 +45,24 @@ pub(super) struct Share<'k, S> {
     len: u32,
 }
 
-impl<'k, S: Source> Share<'k, S> {
-    /// Shows `visit` each share of this lane, for teams of `lanes`. A warp's lanes go through theirs together.
+impl<'k, S: Source<Item: Item>> Share<'k, S> {
+    /// Shows `visit` each share of this lane. A warp's lanes go through theirs together.
     ///
-    /// `lanes` is a power of two. Items outside the first and the last cut get a team only if `takes_all`.
+    /// Items outside the first and the last cut get a team only if `takes_all`.
     #[inline(always)]
     pub fn for_each_of(
         block: Block<'k>,
         source: &'k S,
         cuts: &Cuts<'_>,
-        lanes: u32,
+        teams: Teams,
         takes_all: bool,
         visit: impl Fn(Self),
     ) {
-        let mut first = block.index() as usize * block.threads() as usize;
-        while first < (cuts.len() + 1) * lanes as usize {
+        let (lanes, mut first) = (1 << teams.lanes_log2, block.index() as usize * block.threads() as usize);
+        loop {
             arch::keep_loop_rolled();
             // Team 0 gets segment 0, so that a warp's rows and results are aligned. Cut 0 comes after all others.
-            let team = (first + block.thread() as usize) >> lanes.trailing_zeros();
+            let team = (first + block.thread() as usize) >> teams.lanes_log2;
             let (cut, start, place, len);
             if let Some(columns) = cuts.columns() {
                 // Rows need no checks, and have no items outside them.
@@ -54,34 +74,54 @@ impl<'k, S: Source> Share<'k, S> {
                 let items = items_before(block, cuts, cut, source.len(), takes_all);
                 (start, place, len) = (items.start, items.start, (items.end - items.start) as u32);
             }
-            if lanes == LANES {
+            if teams.prefetch {
                 source.prefetch(block.warp(), place, len);
             }
             visit(Self { block, source, lanes, rank: block.thread() & (lanes - 1), cut, start, place, len });
             first += block.global_threads();
+            if first >= teams.threads {
+                break;
+            }
         }
     }
 
-    /// In the team's last lane, combines all its items.
+    /// In the team's first lane, combines all its items.
     #[inline(always)]
     pub fn reduce<Op: BinaryOp<S::Item>>(&self, op: Op) -> Option<S::Item> {
         // In any order the lanes can take chunks in turns, so that their loads coalesce.
-        self.scan(
-            if Op::COMMUTATIVE { self.fold(0..self.len, self.rank, self.lanes, op) } else { self.fold_run(op) },
-            op,
-        )
+        let own = if Op::COMMUTATIVE { self.fold(0..self.len, self.rank, self.lanes, op) } else { self.fold_run(op) };
+        if self.lanes == 1 {
+            return own;
+        }
+        // Either way the lanes with items come first, so a short segment needs only the lowest levels of the tree.
+        let warp = self.block.warp();
+        let ahead = (warp.ballot(own.is_some()) >> warp.lane()).trailing_ones().min(self.lanes - self.rank);
+        let (mut total, mut distance) = (or_zero(own), 1);
+        while warp.ballot(distance < ahead) != 0 {
+            arch::keep_loop_rolled();
+            let later = warp.shuffle(total, warp.lane() + distance);
+            if distance < ahead {
+                total = op.combine(total, later);
+            }
+            distance *= 2;
+        }
+        own.and(Some(total))
     }
 
     /// Combines the team's items before this lane's.
     #[inline(always)]
     pub fn before(&self, op: impl BinaryOp<S::Item>) -> Option<S::Item> {
+        if self.lanes == 1 {
+            return None;
+        }
         let warp = self.block.warp();
-        warp.shuffle(self.scan(self.fold_run(op), op), warp.lane() + LANES - 1).filter(|_| self.rank > 0)
+        let through = warp.segmented_scan(self.fold_run(op), self.is_first(), Present(op));
+        warp.shuffle(through, warp.lane() + LANES - 1).filter(|_| !self.is_first())
     }
 
     #[inline(always)]
-    pub fn is_last(&self) -> bool {
-        self.rank == self.lanes - 1
+    pub fn is_first(&self) -> bool {
+        self.rank == 0
     }
 
     /// Shows `visit` this lane's run in order, each item with its index.
@@ -114,12 +154,6 @@ impl<'k, S: Source> Share<'k, S> {
         }
         self.singly(whole + first..items.end, step, append);
         total
-    }
-
-    /// Combines the totals of the team's lanes up to and including this one.
-    #[inline(always)]
-    fn scan(&self, total: Option<S::Item>, op: impl BinaryOp<S::Item>) -> Option<S::Item> {
-        if self.lanes == 1 { total } else { self.block.warp().segmented_scan(total, self.rank == 0, Present(op)) }
     }
 
     #[inline(always)]

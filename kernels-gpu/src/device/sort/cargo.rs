@@ -31,6 +31,8 @@ pub struct Cargo<'a, K, V> {
     pub keeps_keys: bool,
     /// The first launch has it.
     pub tally: Option<Tally<'a>>,
+    /// How many keys there are, if [`check_early`](Self::check_early) has seen that.
+    pub known_len: Option<usize>,
     pub faults: Faults,
 }
 
@@ -78,12 +80,36 @@ pub(super) struct Leg<T> {
 }
 
 impl<K: Item, V: Payload> Cargo<'_, K, V> {
+    /// On the host, spares the kernel its checks if they are sure to pass and nobody wants a count.
+    pub fn check_early(self) -> Self {
+        let ([keys, values, room], cuts) = (self.lengths(), &self.cuts);
+        let is_known =
+            self.keys.is_known() && self.values.is_known() && !self.tally.as_ref().is_some_and(Tally::has_count);
+        let fits = values == keys && cuts.reach() <= keys && cuts.items(keys) <= room;
+        Self { known_len: (is_known && fits).then(|| cuts.items(keys)), ..self }
+    }
+
+    /// How many keys and values there are, and how many pairs the outputs have room for.
+    #[inline(always)]
+    fn lengths(&self) -> [usize; 3] {
+        let (keys, room) = (self.keys.input.length().most(), Sink::len(&self.keys.output));
+        let values = if V::EXISTS && !self.numbering.is_on { self.values.input.length().most() } else { keys };
+        [keys, values, if V::EXISTS { room.min(Sink::len(&self.values.output)) } else { room }]
+    }
+
     /// How many keys to sort: none, unless they have as many values and there is room for both.
     #[inline(always)]
     pub(super) fn checked_len(&self, block: Block<'_>) -> usize {
-        let (keys, room) = (self.keys.input.length().most(), Sink::len(&self.keys.output));
-        let values = if V::EXISTS && !self.numbering.is_on { self.values.input.length().most() } else { keys };
-        let room = if V::EXISTS { room.min(Sink::len(&self.values.output)) } else { room };
+        let len = if let Some(len) = self.known_len { len } else { self.check(block) };
+        // This shows ptxas that the lanes have met again, and agree.
+        block.warp().barrier();
+        // SAFETY: they do.
+        unsafe { arch::uniform(len) }
+    }
+
+    #[inline(always)]
+    fn check(&self, block: Block<'_>) -> usize {
+        let [keys, values, room] = self.lengths();
         let len = if values == keys { self.cuts.fitting(block, keys).items(keys) } else { 0 };
         if let (0, Some(tally)) = (block.global_thread(), &self.tally) {
             // SAFETY: a `Block` exists only in a kernel, and only this thread comes here.
@@ -94,10 +120,7 @@ impl<K: Item, V: Payload> Cargo<'_, K, V> {
                 tally.set(len, room);
             }
         }
-        // This shows ptxas that the lanes have met again, and agree.
-        block.warp().barrier();
-        // SAFETY: they do.
-        unsafe { arch::uniform(if len <= room { len } else { 0 }) }
+        if len <= room { len } else { 0 }
     }
 
     /// How many offsets there are. Rows have none.
@@ -153,6 +176,10 @@ impl<T: Item> Shuttle<'_, T> {
     /// The same buffers, for one launch.
     pub fn reborrow(&mut self) -> Shuttle<'_, T> {
         Shuttle { input: self.input, output: self.output.slice_mut(..), spare: self.spare.slice_mut(..) }
+    }
+
+    fn is_known(&self) -> bool {
+        !(self.input.length().is_on_device() || self.output.length().is_on_device())
     }
 
     /// The first `len` items that a leg reads.

@@ -43,13 +43,10 @@ unsafe impl<K: RadixKey, V: Payload, B: Score> Kernel for SortFew<'_, K, V, B> {
             if index >= len {
                 return;
             }
-            let mut segment = 0..len;
-            if is_cut {
-                segment = cuts.before(block, warp.partition_point(0..cuts.len(), |cut| cuts.get(cut) <= index), len);
-            }
+            let segment = if is_cut { cuts.around(warp, index as u32, len as u32) } else { 0..len as u32 };
 
             let (others, own_rank, batch_len) =
-                (trip.keys.skip(segment.start), (index - segment.start) as u32, BATCH as u32 * LANES);
+                (trip.keys.skip(segment.start as usize), index as u32 - segment.start, BATCH as u32 * LANES);
             let (batches, mut before) = ((segment.len() as u32).div_ceil(batch_len), 0u32);
             // The warps start at different batches, so that each brings some into the cache for the others.
             let mut batch = warp.index() * batches / (Self::MAX_THREADS / LANES);
@@ -70,7 +67,7 @@ unsafe impl<K: RadixKey, V: Payload, B: Score> Kernel for SortFew<'_, K, V, B> {
                 batch = if batch + 1 < batches { batch + 1 } else { 0 };
             }
 
-            let place = segment.start + warp.reduce(before, Sum) as usize;
+            let place = (segment.start + warp.reduce(before, Sum)) as usize;
             if warp.lane() == 0 && trip.writes_keys {
                 trip.keys.write(place, key.get(0));
             }
