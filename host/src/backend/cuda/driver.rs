@@ -123,9 +123,24 @@ impl LaunchConfig {
     }
 }
 
+/// `CUgraphEdgeData` for the same in a graph: the programmatic port and type.
+pub static EARLY_EDGE: [u8; 8] = [1, 0, 1, 0, 0, 0, 0, 0];
+
+/// `cuGraphAddDependencies_v2`.
+type AddEdges = unsafe extern "C" fn(CUgraph, &CUgraphNode, &CUgraphNode, &[u8; 8], count: usize) -> Status;
+
+/// It came with CUDA 12.3, so linking it would keep older drivers from starting the program.
+pub fn add_edges() -> Option<AddEdges> {
+    let mut function = None;
+    // SAFETY: that is the function's type in that version. A driver without it leaves the place alone, or null.
+    _ = unsafe { cuGetProcAddress(c"cuGraphAddDependencies".as_ptr(), (&raw mut function).cast(), 12030, 0) };
+    function
+}
+
 // `cust` links the library. Device addresses are declared as pointers, which have their size.
 unsafe extern "C" {
     fn cuGetErrorString(status: Status, text: *mut *const c_char) -> Status;
+    fn cuGetProcAddress(name: *const c_char, function: *mut *mut c_void, version: c_int, flags: u64) -> Status;
     pub fn cuInit(flags: c_uint) -> Status;
     pub fn cuDeviceGetAttribute(value: *mut c_int, attribute: c_int, device: CUdevice) -> Status;
     pub fn cuDevicePrimaryCtxRetain(context: *mut CUcontext, device: CUdevice) -> Status;

@@ -1,10 +1,15 @@
 //! Builds a CUDA graph node by node. Capturing a stream instead would fail whenever another thread waits for the
 //! device.
 
-use super::{Cuda, context::Context, driver::call};
+use super::{
+    Cuda,
+    context::Context,
+    driver::{self, call},
+};
 use crate::{
     Faults, Result,
     backend::{Command, Executable},
+    tuning::Arch,
 };
 use core::{mem, ptr};
 use cust::sys::{
@@ -39,15 +44,22 @@ impl CudaGraph {
     }
 }
 
+#[derive(Clone, Copy)]
+struct Node {
+    handle: CUgraphNode,
+    is_kernel: bool,
+}
+
 /// Adds a command after `last`, and returns the new last node.
 unsafe fn add_node(
     cuda: &Cuda,
     graph: CUgraph,
-    last: Option<CUgraphNode>,
+    last: Option<Node>,
     command: &Command,
     faults: Faults,
-) -> Result<Option<CUgraphNode>> {
-    let (mut node, after, count) = (ptr::null_mut(), last.as_slice().as_ptr(), last.iter().len());
+) -> Result<Option<Node>> {
+    let (mut node, before) = (ptr::null_mut(), last.map(|last| last.handle));
+    let (after, count) = (before.as_slice().as_ptr(), before.iter().len());
     let context = cuda.context.context;
     // SAFETY: the handles are valid, and the driver copies what the parameters point to.
     unsafe {
@@ -76,8 +88,9 @@ unsafe fn add_node(
             }
             Command::Launch(ref launch) => {
                 let mut parameters = super::parameters(launch, &faults).map(<*const _>::cast_mut);
+                let (func, arch) = cuda.function(launch)?;
                 let launch = CUDA_KERNEL_NODE_PARAMS {
-                    func: cuda.function(launch)?.0,
+                    func,
                     gridDimX: launch.shape.blocks,
                     gridDimY: 1,
                     gridDimZ: 1,
@@ -88,11 +101,18 @@ unsafe fn add_node(
                     kernelParams: parameters.as_mut_ptr(),
                     extra: ptr::null_mut(),
                 };
-                call!(cuGraphAddKernelNode(&mut node, graph, after, count, &launch))
+                // As on a stream, a build that waits for the kernel before it may start early.
+                match last.filter(|last| last.is_kernel && arch >= Arch::Sm90).zip(driver::add_edges()) {
+                    None => call!(cuGraphAddKernelNode(&mut node, graph, after, count, &launch)),
+                    Some((last, add_edges)) => {
+                        call!(cuGraphAddKernelNode(&mut node, graph, ptr::null(), 0, &launch))?;
+                        add_edges(graph, &last.handle, &node, &driver::EARLY_EDGE, 1).check("cuGraphAddDependencies")
+                    }
+                }
             }
         }?;
     }
-    Ok(Some(node))
+    Ok(Some(Node { handle: node, is_kernel: matches!(command, Command::Launch(_)) }))
 }
 
 impl Executable for CudaGraph {
