@@ -1,7 +1,7 @@
 use super::{
     Contest, Podium, Score,
     field::Field,
-    select::{self, Entry, ROWS, for_each_row, select},
+    select::{self, Entry, ROWS, Scores, for_each_row},
 };
 use crate::{
     Argument,
@@ -53,7 +53,7 @@ impl<S: Source<Item: RadixKey>, B: Score> Descend<'_, S, B> {
         let (width, k) = (podium.width(layout), podium.winners(block, layout, row));
         let above = Slots::<usize>::at(block, COUNT_BYTES as u32);
         let entries = Slots::<Entry<B>>::at(block, (COUNT_BYTES + Self::column_bytes(width)) as u32);
-        let (mut winners, mut winner) = (0, None);
+        let (mut winners, mut winner, mut worst, mut level_start) = (0, None, None, self.delegates.len());
 
         // SAFETY: the host has sized the block for the largest field, whose columns exist on its level.
         unsafe {
@@ -62,6 +62,7 @@ impl<S: Source<Item: RadixKey>, B: Score> Descend<'_, S, B> {
                 let field = Field::new(columns, level == self.levels, winners, *group_log2);
                 let column = |slot: u32| field.column(slot as usize, |winner| above.get(winner as u32));
                 winners = k.min(field.len);
+                level_start = level_start.wrapping_sub(layout.rows * (contest.layout.columns >> (level * group_log2)));
                 if winners == 0 {
                     continue;
                 }
@@ -83,8 +84,7 @@ impl<S: Source<Item: RadixKey>, B: Score> Descend<'_, S, B> {
                         |turn| scores[turn] = contest.judge.score::<S::Item, B>(keys[turn]),
                     );
                 } else {
-                    let lower: usize = (1..level).map(|lower| contest.layout.columns >> (lower * group_log2)).sum();
-                    let first = layout.rows * lower + row * columns;
+                    let first = level_start + row * columns;
                     for_each_row(
                         block,
                         len,
@@ -92,8 +92,10 @@ impl<S: Source<Item: RadixKey>, B: Score> Descend<'_, S, B> {
                         |turn| scores[turn] = self.delegates.load(first + column_in(turn)),
                     );
                 }
-                select(block, scores, len, winners as u32, entries, Slots::at(block, 0));
+                // Each group that won has a member as good as the worst winner, and as a rule few have another.
+                Scores { block, rows: scores, len }.select(winners as u32, worst, entries, Slots::at(block, 0));
 
+                worst = Some(entries.get(winners as u32 - 1).0);
                 winner = ((block.thread() as usize) < winners).then(|| column(entries.get(block.thread()).1));
                 block.barrier();
                 if level > 0 {
