@@ -5,7 +5,7 @@
 #![no_std]
 #![cfg_attr(
     target_os = "cuda",
-    feature(abi_ptx, abi_unadjusted, asm_experimental_arch, auto_traits, const_type_name),
+    feature(abi_ptx, asm_experimental_arch, auto_traits, const_type_name),
     feature(link_llvm_intrinsics, negative_impls, stdarch_nvptx),
     allow(internal_features)
 )]

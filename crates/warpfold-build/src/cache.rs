@@ -16,8 +16,9 @@ pub struct Cache {
 
 impl Cache {
     pub fn open(out: &Path) -> Result<Self> {
-        // `OUT_DIR` is `target/PROFILE/build/PACKAGE/out`.
-        let folder = out.ancestors().nth(4).unwrap_or(out).join("warpfold");
+        // `OUT_DIR` is two or three levels below `target/PROFILE/build`, depending on cargo's release.
+        let from_build = out.ancestors().skip_while(|folder| !folder.ends_with("build")).nth(2);
+        let folder = from_build.unwrap_or(out).join("warpfold");
         let lock = fs::create_dir_all(&folder).and_then(|()| lock(&folder.join("lock")));
         Ok(Self { _lock: at(&folder, lock)?, folder })
     }

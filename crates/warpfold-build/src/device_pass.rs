@@ -4,7 +4,7 @@ use crate::{
     TARGET,
     cache::Cache,
     cargo_variable,
-    error::{Error, Result, at, list, read, write},
+    error::{Error, Result, at, files_under, read, write},
     watch,
     workspace::Workspace,
     wrapper::{Part, Wrapper},
@@ -108,10 +108,12 @@ pub fn run(wrapper: &Wrapper, workspace: &Workspace, cache: &Cache) -> Result<Ve
     })?;
 
     let artifacts = target_folder.join(TARGET).join("device");
-    watch_variables(&artifacts)?;
+    // Where in there cargo keeps a package's files depends on its release.
+    let files = files_under(&artifacts)?;
+    watch_variables(&files);
     let collect = |Part { outer, .. }: &Part| {
         watch_files(outer, &artifacts, cache)?;
-        let ptx = read(&current_assembly(outer, &artifacts)?)?;
+        let ptx = read(&current_assembly(outer, &artifacts, &files)?)?;
         // A copy under a steady name, for people to read.
         write(&target_folder.join(outer).with_extension("ptx"), &ptx)?;
         Ok(ptx)
@@ -127,12 +129,12 @@ fn cfg_flags(encoded: &str) -> Vec<String> {
 
 /// Cargo keeps a build for each set of dependencies and flags, and the newest need not be the one in use. That one's
 /// archive is the one that cargo has put at the top.
-fn current_assembly(name: &str, artifacts: &Path) -> Result<PathBuf> {
+fn current_assembly(name: &str, artifacts: &Path, files: &[PathBuf]) -> Result<PathBuf> {
     let archive = artifacts.join(format!("lib{name}.a"));
     let current = at(&archive, fs::read(&archive))?;
-    let assembly = list(&artifacts.join("deps"))?.into_iter().find_map(|path| {
+    let assembly = files.iter().find_map(|path| {
         let build = path.file_name()?.to_str()?.strip_prefix("lib")?.strip_suffix(".a")?;
-        let is_current = build.starts_with(name) && fs::read(&path).is_ok_and(|bytes| bytes == current);
+        let is_current = build.starts_with(&format!("{name}-")) && fs::read(path).is_ok_and(|bytes| bytes == current);
         is_current.then(|| path.with_file_name(format!("{build}.s")))
     });
     assembly.ok_or_else(|| Error::UnknownPtx(format!("no assembly belongs to {}", archive.display())))
@@ -151,13 +153,12 @@ fn watch_files(name: &str, artifacts: &Path, cache: &Cache) -> Result<()> {
 }
 
 /// Likewise for variables. rustc's dep-info names those of `env!`, and a build script's output those that it reads.
-fn watch_variables(artifacts: &Path) -> Result<()> {
+fn watch_variables(files: &[PathBuf]) {
     const PREFIXES: [&str; 3] = ["# env-dep:", "cargo:rerun-if-env-changed=", "cargo::rerun-if-env-changed="];
-    let dep_infos = list(&artifacts.join("deps"))?.into_iter().filter(|path| path.extension() == Some("d".as_ref()));
-    let outputs = list(&artifacts.join("build"))?.into_iter().map(|script| script.join("output"));
-    for path in dep_infos.chain(outputs) {
-        // A script's folder has its executable or its output, not both.
-        let text = read(&path).unwrap_or_default();
+    let is_script_output = |path: &Path| path.ends_with("run/stdout") || path.ends_with("output");
+    for path in files.iter().filter(|path| path.extension() == Some("d".as_ref()) || is_script_output(path)) {
+        // A build script may leave any bytes under such a name.
+        let text = read(path).unwrap_or_default();
         for variable in text.lines().filter_map(|line| PREFIXES.iter().find_map(|prefix| line.strip_prefix(prefix))) {
             let name = variable.split('=').next().unwrap_or_default();
             // Cargo sets these itself.
@@ -166,7 +167,6 @@ fn watch_variables(artifacts: &Path) -> Result<()> {
             }
         }
     }
-    Ok(())
 }
 
 /// A cargo command that sees the workspace's configuration, and nothing that was meant for this build script.

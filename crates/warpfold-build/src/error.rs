@@ -4,6 +4,7 @@ use std::{
     fs, io,
     path::{Path, PathBuf},
 };
+use walkdir::WalkDir;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -75,8 +76,8 @@ pub fn read(path: &Path) -> Result<String> {
     at(path, fs::read_to_string(path))
 }
 
-pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
-    at(folder, fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect()))
+pub fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
+    at(folder, WalkDir::new(folder).into_iter().map(|entry| Ok(entry?.into_path())).collect())
 }
 
 pub fn read_toml(path: &Path) -> Result<toml::Table> {

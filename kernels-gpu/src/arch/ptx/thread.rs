@@ -9,7 +9,7 @@ use core::{
 
 // LLVM knows that these must not be duplicated or moved across branches; it does not know that of inline assembly.
 #[allow(improper_ctypes)]
-unsafe extern "unadjusted" {
+unsafe extern "C" {
     #[link_name = "llvm.nvvm.shfl.sync.idx.i32"]
     fn shuffle_index(lanes: u32, word: Word, lane: u32, last_lane: u32) -> Word;
     #[link_name = "llvm.nvvm.shfl.sync.up.i32"]
