@@ -82,8 +82,8 @@ impl Bounds {
     pub const fn teams<S: Source>() -> Self {
         match size_of::<S::Item>() {
             4 if reading_len::<S>() <= 4 => Self::tuned(256, 5),
-            ..=8 => Self::tuned(256, 4),
-            9..=16 => Self::tuned(256, 3),
+            size @ ..=8 if size * reading_len::<S>() < 64 => Self::tuned(256, 4),
+            ..=16 => Self::tuned(256, 3),
             _ => Self::tuned(256, 1),
         }
     }

@@ -29,11 +29,12 @@ unsafe impl<S: Source<Item = (K::Item, bool)>, K: Sink, R: Sink<Item = K::Item>>
     fn run(&self, block: Block<'_>) {
         let Self { source, kept: (kept_sink, kept_tally), rejected: (rejected_sink, rejected_tally), tiling } = self;
         // SAFETY: the host has sized the shared and the control memory by the tiling.
-        let mut tile = unsafe { Tile::new(block, source, 0, tiling.rows) };
+        let new_tile = || unsafe { Tile::new(block.afresh(), source, 0, tiling.rows) };
         // SAFETY: likewise.
-        let mut chain = unsafe { Chain::<u32, u64>::start(block, *tiling, &tile) };
+        let mut chain = unsafe { Chain::<u32, u64>::start(block, *tiling, &new_tile()) };
 
-        while let Some(turn) = chain.next(&tile) {
+        while let Some(turn) = chain.next(&new_tile()) {
+            let mut tile = new_tile();
             // SAFETY: likewise.
             let (kept, rejects) = unsafe { tile.load_partitioned(turn.start) };
             let kept_before = chain.prefix(turn, Some(kept), Sum).unwrap_or(0) as usize;

@@ -135,7 +135,7 @@ impl Combine for Scan<'_> {
     }
 }
 
-/// Checks for room. Gives the tally back unless that was all there is to do, which saves a kernel 0.2 µs.
+/// Checks for room. Gives the tally back only if that leaves the kernel anything to do with it.
 fn unsettled<'a>(tally: Tally<'a>, results: (usize, Extent), sink: &impl Sink) -> Result<Option<Tally<'a>>> {
     check_room(results, sink)?;
     Ok((tally.has_count() || results.1.and(sink.extent()) != Extent::Exact).then_some(tally))

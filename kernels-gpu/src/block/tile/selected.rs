@@ -136,7 +136,7 @@ impl<S: Source<Item: Verdict<T>>, T: Copy> Tile<'_, S, T> {
             let mut address = self.address(kept_before);
             let mut reject = rejects.plus(row.offset.wrapping_sub(kept_before) as usize * size_of::<T>());
             for slot in number * row.len..(number + 1) * row.len {
-                let kept = keep >> slot & 1 == 1;
+                let kept = keep & 1 << slot != 0;
                 if if S::Item::HAS_REJECTS { row.present } else { kept } {
                     let to = if kept || !S::Item::HAS_REJECTS { address } else { reject };
                     // SAFETY: the slot holds an item. No more items are kept than read, so none lands on one still to

@@ -149,20 +149,20 @@ impl<S: Source<Item: Item>, K, Op: BinaryOp<S::Item>> ReduceInBlocks<'_, S, K, O
         let Some(turn) = chain.next(&sweep) else { return };
         let (op, start, end) = (self.job.op, turn.start, sweep.len.min(turn.start + sweep.stretch));
 
-        let (mut ending, mut carry) = ((0, None), Carry { heads: 1, open: None });
+        // Each side pushes the last one's finding along, so that only one is held in registers meanwhile.
+        let (mut ending, mut going_on) = (None, None);
         for side in 0..arch::opaque(2) {
             arch::keep_loop_rolled();
+            (ending, going_on) = (going_on, None);
             let giant = sweep.giant_at(block, if side == 0 { start } else { end.saturating_sub(1) });
             let Some((cut, items)) = giant.filter(|(_, items)| (items.end <= end) == (side == 0)) else { continue };
             let total = self.reduce(block, sweep.cuts, cut, items.start.max(start)..items.end.min(end));
-            match side {
-                0 => ending = (cut, total),
-                _ => carry = Carry { heads: (items.start >= start).into(), open: total },
-            }
+            going_on = Some((cut, items.start >= start, total));
         }
-        let earlier = chain.prefix(turn, Some(carry), Join(Present(op))).and_then(|carry| carry.open);
-        if ending.0 > 0 && block.thread() == 0 {
-            write(ending.0, op.combine_present(earlier, ending.1));
+        let (is_head, open) = going_on.map_or((true, None), |(_, is_head, total)| (is_head, total));
+        let earlier = chain.prefix(turn, Some(Carry { heads: is_head.into(), open }), Join(Present(op)));
+        if let Some((cut, _, total)) = ending.filter(|_| block.thread() == 0) {
+            write(cut, op.combine_present(earlier.and_then(|carry| carry.open), total));
         }
     }
 
