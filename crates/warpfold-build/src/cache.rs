@@ -16,12 +16,15 @@ pub struct Cache {
 
 impl Cache {
     pub fn open(out: &Path) -> Result<Self> {
-        // `OUT_DIR` is two or three levels below `target/PROFILE/build`, depending on cargo's release.
-        let from_build = out.ancestors().skip_while(|folder| !folder.ends_with("build")).nth(2);
-        let folder = from_build.unwrap_or(out).join("warpfold");
+        let folder = target_folder(out).join("warpfold");
         let lock = fs::create_dir_all(&folder).and_then(|()| lock(&folder.join("lock")));
         Ok(Self { _lock: at(&folder, lock)?, folder })
     }
+}
+
+/// `OUT_DIR` is two or three levels below `target/PROFILE/build`, depending on cargo's release.
+fn target_folder(out: &Path) -> &Path {
+    out.ancestors().skip_while(|folder| !folder.ends_with("build")).nth(2).unwrap_or(out)
 }
 
 /// Cargo counts a build script as a job. While this one waits, it lends its place to the build that it waits for.
@@ -37,4 +40,14 @@ fn lock(path: &Path) -> io::Result<File> {
         waited?;
     }
     Ok(file)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn finds_the_target_folder_in_either_of_cargos_layouts() {
+        for out in ["/build/target/debug/build/shop-1f/out", "/build/target/debug/build/shop/1f/out"] {
+            assert_eq!(super::target_folder(out.as_ref()), "/build/target");
+        }
+    }
 }

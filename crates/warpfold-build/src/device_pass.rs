@@ -59,7 +59,7 @@ const PASSES: &[&str] = &[
 const SOURCE_VARIABLE: &str = "__CARGO_TESTS_ONLY_SRC_ROOT";
 
 /// The releases of Rust that these flags are known to work with. Cargo itself refuses older ones.
-const TESTED_RELEASES: [&str; 2] = ["1.95", "1.96"];
+const TESTED_RELEASES: [&str; 3] = ["1.95", "1.96", "1.100"];
 
 pub fn check_toolchain() -> Result<()> {
     if let Some(warning) = untested_release(&output(Command::new(cargo_variable("RUSTC")).arg("--version"))?) {
@@ -77,9 +77,9 @@ pub fn check_toolchain() -> Result<()> {
 
 fn untested_release(version: &str) -> Option<String> {
     let is_tested = TESTED_RELEASES.iter().any(|release| version.starts_with(&format!("rustc {release}.")));
-    let (version, tested) = (version.trim_end(), TESTED_RELEASES.join(" and "));
+    let (version, tested) = (version.trim_end(), TESTED_RELEASES.join(", "));
     (!is_tested)
-        .then(|| format!("warpfold uses unstable compiler flags, and is tested with Rust {tested}, not {version}"))
+        .then(|| format!("warpfold uses unstable compiler flags, and is tested with Rust {tested}, but not {version}"))
 }
 
 /// Returns the PTX of each part.
@@ -198,9 +198,9 @@ pub fn output(command: &mut Command) -> Result<String> {
 mod tests {
     #[test]
     fn only_an_untested_release_gets_a_warning() {
-        assert_eq!(super::untested_release("rustc 1.96.1 (abc)\n"), None);
-        let warning = super::untested_release("rustc 1.97.0 (abc)\n").unwrap();
-        assert!(warning.ends_with("tested with Rust 1.95 and 1.96, not rustc 1.97.0 (abc)"), "{warning}");
+        assert_eq!(super::untested_release("rustc 1.100.1 (abc)\n"), None);
+        let warning = super::untested_release("rustc 1.101.0 (abc)\n").unwrap();
+        assert!(warning.ends_with("tested with Rust 1.95, 1.96, 1.100, but not rustc 1.101.0 (abc)"), "{warning}");
     }
 
     #[test]
