@@ -201,6 +201,7 @@ unsafe extern "C" {
     pub fn cuMemFreeAsync(start: *mut u8, stream: CUstream) -> Status;
     pub fn cuMemHostAlloc(start: *mut *mut u8, bytes: usize, flags: c_uint) -> Status;
     pub fn cuMemFreeHost(start: *mut u8) -> Status;
+    pub fn cuMemsetD32Async(start: *mut u8, value: u32, words: usize, stream: CUstream) -> Status;
     pub fn cuMemsetD8Async(start: *mut u8, value: u8, bytes: usize, stream: CUstream) -> Status;
     pub fn cuMemcpyAsync(to: *mut u8, from: *const u8, bytes: usize, stream: CUstream) -> Status;
     pub fn cuPointerGetAttribute(value: *mut c_void, attribute: c_int, address: *const u8) -> Status;

@@ -37,6 +37,7 @@ impl Gpu {
             return Err(Error::OtherDevice);
         }
         let (device, beacon, functions) = (context.device.clone(), Beacon::new(&context)?, Lock::default());
+        beacon.fence_always();
         Self::with_backend(Arc::new(Cuda {
             device,
             stream,

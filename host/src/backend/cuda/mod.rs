@@ -88,9 +88,20 @@ impl Cuda {
         Ok(self)
     }
 
-    /// The `CUstream`, for other libraries.
+    /// The `CUstream`, for other libraries. Their work may write host memory, so waits take half a microsecond longer
+    /// from then on.
     pub fn stream(&self) -> *mut c_void {
+        self.beacon.fence_always();
         self.stream.cast()
+    }
+
+    /// Records a `CUevent` of yours in the stream, such as one for timing.
+    ///
+    /// # Safety
+    /// It is a live event of the device's primary context.
+    pub unsafe fn record(&self, event: *mut c_void) -> Result<()> {
+        // SAFETY: the caller's promise, and the stream is valid.
+        self.context.bound(|| unsafe { call!(cuEventRecord(event.cast(), self.stream)) })
     }
 
     /// Has the driver compile a PTX module, and reports what it says. Nothing is run.
@@ -179,7 +190,9 @@ unsafe impl Backend for Cuda {
             match *command {
                 Command::Set { bytes: 0, .. } | Command::Copy { bytes: 0, .. } => Ok(()),
                 Command::Set { start, bytes, value } => call!(cuMemsetD8Async(start.0, value, bytes, self.stream)),
-                Command::Copy { from, to, bytes } => call!(cuMemcpyAsync(to.0, from.0, bytes, self.stream)),
+                Command::Copy { from, to, bytes } => {
+                    call!(cuMemcpyAsync(to.0, from.0, bytes, self.stream)).map(|()| self.beacon.fence_next())
+                }
                 Command::Launch(ref launch) => {
                     let (function, arch) = self.function(launch)?;
                     // Only these builds wait for the kernel before them.
@@ -192,6 +205,9 @@ unsafe impl Backend for Cuda {
     }
 
     fn instantiate(&self, commands: &[Command], faults: Faults) -> Result<Box<dyn Executable>> {
+        if commands.iter().any(|command| matches!(command, Command::Copy { .. })) {
+            self.beacon.fence_always();
+        }
         Ok(Box::new(self.context.bound(|| CudaGraph::new(self, commands, faults))?))
     }
 
@@ -201,7 +217,9 @@ unsafe impl Backend for Cuda {
 
     fn queue_wait(&self, event: &dyn Event) -> Result<()> {
         let event = (event as &dyn Any).downcast_ref::<CudaEvent>().ok_or(Error::OtherDevice)?;
-        self.context.bound(|| unsafe { call!(cuStreamWaitEvent(self.stream, event.handle, 0)) })
+        self.context.bound(|| unsafe { call!(cuStreamWaitEvent(self.stream, event.handle, 0)) })?;
+        self.beacon.fence_next();
+        Ok(())
     }
 
     fn is_idle(&self) -> Result<bool> {

@@ -1,7 +1,7 @@
 //! Times work by the GPU's clock and by the host's. The peer does exactly the same.
 
 use anyhow::{Result, ensure};
-use cust::sys::{self, CUevent, CUresult, CUstream};
+use cust::sys::{self, CUevent, CUresult};
 use std::{ptr, sync::Arc, time::Instant};
 use warpfold::{Gpu, backend::Cuda};
 use warpfold_bench::cases::Work;
@@ -23,7 +23,7 @@ pub struct Times {
 
 pub struct Timer {
     pub gpu: Gpu,
-    stream: CUstream,
+    cuda: Arc<Cuda>,
     events: [CUevent; 2],
 }
 
@@ -35,7 +35,7 @@ impl Timer {
             // SAFETY: the place is valid, and `Cuda::new` has made its context current.
             check(unsafe { sys::cuEventCreate(event, 0) })?;
         }
-        Ok(Self { stream: cuda.stream().cast(), gpu: Gpu::with_backend(cuda)?, events })
+        Ok(Self { gpu: Gpu::with_backend(cuda.clone())?, cuda, events })
     }
 
     /// Times `work` on `gpu`, which shares this timer's stream.
@@ -55,12 +55,13 @@ impl Timer {
     /// Makes a call for each clock.
     fn time_once(&self, gpu: &Gpu, work: &mut dyn Work) -> Result<Times> {
         let ([start, stop], mut milliseconds) = (self.events, 0.0);
-        // SAFETY: the events and the stream are live.
+        // SAFETY: the events are live.
         unsafe {
-            check(sys::cuEventRecord(start, self.stream))?;
+            self.cuda.record(start.cast())?;
             work.queue(gpu)?;
-            check(sys::cuEventRecord(stop, self.stream))?;
+            self.cuda.record(stop.cast())?;
             gpu.wait()?;
+            check(sys::cuEventSynchronize(stop))?;
             check(sys::cuEventElapsedTime(&mut milliseconds, start, stop))?;
         }
 
