@@ -92,7 +92,7 @@ impl Bounds {
     pub const fn blocks<S: Source>() -> Self {
         match size_of::<S::Item>() {
             ..=8 => Self::tuned(256, 4),
-            9..=16 => Self::tuned(256, 3),
+            9..=16 => Self::tuned(256, if reading_len::<S>() <= 4 { 3 } else { 2 }),
             _ => Self::tuned(256, 1),
         }
     }

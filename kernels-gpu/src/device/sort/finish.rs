@@ -63,7 +63,10 @@ unsafe impl<K: RadixKey, V: Payload, B: Score> Kernel for Finish<'_, K, V, B> {
 
     #[inline(always)]
     fn run(&self, block: Block<'_>) {
-        let Some(pieces) = self.pieces(block) else { return };
+        let pieces = self.pieces(block);
+        if pieces.len == 0 {
+            return;
+        }
         let (warp, capacity) = (block.warp(), self.capacity as usize);
         let Some((mut from, last, end)) = self.own_pieces(block, pieces) else { return };
         // A window is likely to have as many cuts as the one before it.
@@ -107,9 +110,9 @@ impl<K: RadixKey, V: Payload, B: Score> Finish<'_, K, V, B> {
         Window::<K, V, B>::bytes(threads)
     }
 
-    /// Checks the offsets too. It is `None` if there is nothing to do.
+    /// Checks the offsets too. There are no keys if there is nothing to do.
     #[inline(always)]
-    fn pieces(&self, block: Block<'_>) -> Option<Pieces<K, V>> {
+    fn pieces(&self, block: Block<'_>) -> Pieces<K, V> {
         let (cargo, len) = (&self.cargo, self.cargo.checked_len(block));
         if !self.check_offsets(block) {
             self.ledger.doubt_list(block);
@@ -122,7 +125,7 @@ impl<K: RadixKey, V: Payload, B: Score> Finish<'_, K, V, B> {
             unsorted_bits = block.warp().shuffle(self.ledger.unsorted_bits(block).load(Relaxed) as u32, 0);
         }
         let trip = cargo.trip(cargo.origin(), Stop::Output, true);
-        (len > 0 && (unsorted_bits > 0 || !searches_keys)).then_some(Pieces { trip, len, unsorted_bits })
+        Pieces { trip, len: if searches_keys && unsorted_bits == 0 { 0 } else { len }, unsorted_bits }
     }
 
     /// Whether this thread's share is good. The last blocks come first, since they are the least likely to have keys.
