@@ -10,17 +10,22 @@
 #[macro_export]
 macro_rules! export {
     ($($function:expr),+ $(,)?) => {
+        #[allow(unexpected_cfgs)]
         const _: () = {
             // A name that is wrong fails here, in the editor, and not only in the device pass.
             #[allow(dead_code)]
             fn exports() {
                 $(let _ = $function;)+
             }
-            static KERNELS: $crate::registry::Build = include!(env!(
-                "WARPFOLD_KERNELS",
-                "`warpfold::export!` needs a build.rs with `fn main() { warpfold_build::build() }`"
-            ));
-            $crate::__private::inventory::submit!($crate::registry::Export(&KERNELS));
+            // rust-analyzer cannot expand this `include!`, and would mark it as an error.
+            #[cfg(not(rust_analyzer))]
+            const _: () = {
+                static KERNELS: $crate::registry::Build = include!(env!(
+                    "WARPFOLD_KERNELS",
+                    "`warpfold::export!` needs a build.rs with `fn main() { warpfold_build::build() }`"
+                ));
+                $crate::__private::inventory::submit!($crate::registry::Export(&KERNELS));
+            };
         };
     };
 }
